@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import resource
 import socket
 import subprocess
 import sys
@@ -67,6 +68,8 @@ def serve(site: str) -> Iterator[Server]:
     """Run nginx on a free port, with `site` as the directives of its root location."""
     install.apt("nginx")
     install.apt("libnginx-mod-http-lua")
+    _, open_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))  # nginx and the tools inherit it
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with process.scratch() as home:

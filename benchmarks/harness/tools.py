@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from harness import PROGRAMS, install
@@ -16,8 +17,9 @@ def crawl(url: str, concurrency: int, output: str | Path = "crawl.db") -> Comman
     return sitewalk(url, "-c", str(concurrency), "-o", output)
 
 
-def scrapy(url: str, concurrency: int) -> Command:
-    return [install.pypi("scrapy==2.20.0") / "python", PROGRAMS / "with_scrapy.py", url, str(concurrency)]
+def scrapy(url: str, concurrency: int, style: str = "plain") -> Command:
+    python = install.pypi("scrapy==2.20.0") / "python"
+    return [python, PROGRAMS / "with_scrapy.py", url, str(concurrency), style]
 
 
 def crawlee(url: str, concurrency: int) -> Command:
@@ -68,6 +70,7 @@ CRAWLERS: dict[str, Callable[[str, int], Command]] = {
     "wget2": wget2,
     "wget2-spider": wget2_spider,
     "scrapy": scrapy,
+    "scrapy-tuned": partial(scrapy, style="tuned"),
     "crawlee": crawlee,
 }
 PEERS = [*CRAWLERS, "lychee", "linkinator"]
@@ -80,4 +83,4 @@ STATUSES = {
     "linkinator": (0, 1),
     "sitewalk check": (0, 1),
 }
-SLOW = {"scrapy", "crawlee", "linkinator"}
+SLOW = {"scrapy", "scrapy-tuned", "crawlee", "linkinator"}

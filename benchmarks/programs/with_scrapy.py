@@ -1,13 +1,17 @@
-"""Crawl URL with Scrapy at CONCURRENCY, its throttles lifted, writing each page's data as JSON Lines."""
+"""Crawl URL with Scrapy at CONCURRENCY, its throttles lifted, writing each page's data as JSON Lines.
+
+STYLE `plain` hands every link to Scrapy and leaves repeats to its duplicate filter. `tuned` drops fragments
+and repeats first, which saves building most of the requests.
+"""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from scrapy import Request, Spider
 from scrapy.crawler import CrawlerProcess
 from scrapy.http import HtmlResponse, Response
 
-url, concurrency = sys.argv[1], int(sys.argv[2])
+url, concurrency, style = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 
 
 class Site(Spider):
@@ -22,8 +26,10 @@ class Site(Spider):
             response.urljoin(href.strip()) for href in response.xpath("//a/@href | //area/@href").getall()
         ]
         yield {"url": response.url, "title": response.css("title::text").get(), "links": links}
-        for link in dict.fromkeys(link.partition("#")[0] for link in links if link.startswith(url)):
-            yield Request(link)
+        internal: Iterable[str] = (link for link in links if link.startswith(url))
+        if style == "tuned":
+            internal = dict.fromkeys(link.partition("#")[0] for link in internal)
+        yield from map(Request, internal)
 
 
 process = CrawlerProcess(

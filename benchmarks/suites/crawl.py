@@ -1,6 +1,7 @@
 """`sitewalk URL -c 32 -o FILE` and its peers, as whole processes, in turn. Times are medians; Scrapy and
 Crawlee run once. Pages are counted from the server's log. wget2 keeps nothing: it runs with
-`-O /dev/null`, and as wget2-spider with `--spider`."""
+`-O /dev/null`, and as wget2-spider with `--spider`. scrapy hands every link to Scrapy's duplicate filter;
+scrapy-tuned first drops each page's fragments and repeats."""
 
 from collections.abc import Iterator
 

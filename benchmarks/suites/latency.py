@@ -41,7 +41,7 @@ def _rows(
 ) -> Iterator[list[str]]:
     commands = {"sitewalk": tools.crawl(server.url, concurrency)}
     # spider-rs cannot be held to a concurrency.
-    for peer in options.peers_among(["wget2", "scrapy", "crawlee"], []):
+    for peer in options.peers_among([peer for peer in tools.CRAWLERS if peer != "spider-rs"], []):
         commands[peer] = tools.CRAWLERS[peer](server.url, concurrency)
     for tool, result in race.race(server, commands, options.runs or 1).items():
         reached = f"{pages:,}" if result.pages == pages else f"**{result.pages:,} of {pages:,}**"
