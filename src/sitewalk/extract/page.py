@@ -1,0 +1,127 @@
+"""An HTML page becomes its facts, its text and its links."""
+
+import re
+import zlib
+from collections.abc import Iterable
+
+import orjson
+import turbohtml
+from turbohtml import Element, Namespace
+from xxhash import xxh3_64_intdigest
+
+from sitewalk import urls
+from sitewalk.extract.fields import Fields
+from sitewalk.extract.links import LinkTable
+from sitewalk.extract.references import header_references, html_references
+from sitewalk.extract.text import text_lines, without_permalinks
+from sitewalk.messages import Document, PageFacts
+from sitewalk.settings import PRODUCT
+
+_MOUNT_POINTS = {"app", "root", "__next", "__nuxt", "___gatsby", "svelte", "swagger-ui", "q-app"}
+_BUILDS_ELEMENTS = re.compile(
+    r"innerHTML|insertAdjacentHTML|document\.write|createElement\(\s*[\"'](?!script|link|style|img|iframe)"
+)
+_SHELL_BYTES = 100
+
+
+def parse(html: str) -> turbohtml.Document:
+    """The tree that a browser builds, without the templates that it never shows."""
+    tree = turbohtml.parse(html, scripting=True, allow_declarative_shadow_roots=False)
+    for template in tree.select("template"):
+        if template.attr("shadowrootmode") is None:
+            template.extract()
+    return tree
+
+
+def base_url(tree: turbohtml.Document, url: str) -> str:
+    href = next((href for base in tree.select("base") if (href := base.attr("href")) is not None), None)
+    base = None if href is None else urls.resolve(url, href)
+    return url if base is None or base.startswith(("data:", "javascript:")) else base
+
+
+def read_page(
+    url: str, html: str, encoding: str, headers: dict[str, str], fields: Fields, keep_html: bool
+) -> Document:
+    tree = parse(html)
+    extracted = fields.as_json(tree)
+    rows = html_references(tree)
+    rows += header_references(headers)
+    links = LinkTable(rows, url, base_url(tree, url), encoding)
+    anchors = [
+        name
+        for element in tree.select("[id],a[name]")
+        for name in (element.attr("id"), element.tag == "a" and element.attr("name"))
+        if name
+    ]
+    for element in tree.select("noscript"):
+        element.extract()
+    text = text_lines(tree).encode()
+    title = _title(tree)
+    meta = _meta(tree)
+    h1s = tree.select("h1")
+    heading = h1s[0] if h1s else tree.select_one("h2")
+    facts = PageFacts(
+        title=title,
+        heading=without_permalinks(heading) if heading else "",
+        first_paragraph=_first_paragraph(tree),
+        description=meta.get("description", ""),
+        lang=((tree.root and (tree.root.attr("lang") or tree.root.attr("xml:lang"))) or "").strip(),
+        robots=meta.get("robots", "").lower(),
+        h1_count=len(h1s),
+        has_viewport="viewport" in meta,
+        scripted=_is_scripted(tree, text, anchors),
+        identity=_digest("\0".join((title, *links.shown)).encode(), seed=xxh3_64_intdigest(text)),
+        gist=gist(url, text),
+        extracted=extracted,
+    )
+    stored_html = zlib.compress(html.encode(), 3) if keep_html else None
+    return links.document("page", facts=facts, anchors=orjson.dumps(anchors), text=text, html=stored_html)
+
+
+def gist(url: str, text: bytes) -> int:
+    """A hash of the text, for the trap rules. The empty pages of a calendar differ only in their dates."""
+    return _digest(text.translate(None, b"0123456789 \n") if urls.is_dated(url) else text)
+
+
+def _digest(data: bytes, seed: int = 0) -> int:
+    return xxh3_64_intdigest(data, seed) >> 1  # SQLite's integers are signed
+
+
+def _title(tree: turbohtml.Document) -> str:
+    titles = (title for title in tree.select("title") if title.namespace is Namespace.HTML)
+    return next((" ".join(title.text.split()) for title in titles), "")
+
+
+def _meta(tree: turbohtml.Document) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for element in tree.select("meta"):
+        name = (element.attr("name") or "").strip().lower()
+        content = " ".join((element.attr("content") or "").split())
+        if name in ("robots", "googlebot", PRODUCT):
+            found["robots"] = f"{found['robots']}, {content}" if "robots" in found else content
+        else:
+            found.setdefault(name, content)
+    return found
+
+
+def _first_paragraph(tree: turbohtml.Document) -> str:
+    def first_in(paragraphs: Iterable[Element]) -> str:
+        return next(filter(None, map(without_permalinks, paragraphs)), "")
+
+    in_main = first_in(paragraph for main in tree.select("main") for paragraph in main.select("p"))
+    return in_main or first_in(tree.select("p"))
+
+
+def _is_scripted(tree: turbohtml.Document, text: bytes, anchors: list[str]) -> bool:
+    scripts = [script for script in tree.select("script") if "json" not in (script.attr("type") or "")]
+    if not scripts:
+        return False
+    return (
+        (len(text) < _SHELL_BYTES and any(script.attr("src") for script in scripts))
+        or any(_BUILDS_ELEMENTS.search(script.text) for script in scripts)
+        or any(
+            not mount.text.strip()
+            for name in _MOUNT_POINTS.intersection(anchors)
+            for mount in tree.select(f"div#{name},main#{name}")
+        )
+    )

@@ -1,0 +1,62 @@
+"""Starts a module of this package as a child process, joined to its parent by a channel.
+
+`multiprocessing` is no use here: it runs the user's script again unless that has a `__main__` guard.
+"""
+
+import os
+import socket
+import subprocess
+import sys
+
+from sitewalk.workers.channel import Channel
+
+
+class Child:
+    def __init__(self, module: str) -> None:
+        ours, theirs = socket.socketpair()
+        # The child imports what the parent does, and nothing from the current folder, which may be a site.
+        home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([*filter(None, sys.path), home])}
+        command = [sys.executable, "-P", "-m", module]
+        # In its own group, so that Ctrl+C reaches only the parent, which decides what happens.
+        with theirs:
+            if sys.platform == "win32":
+                # A socket is shared with a process by its id, and a venv's python.exe is only a launcher.
+                self._process = subprocess.Popen(
+                    [getattr(sys, "_base_executable", sys.executable), *command[1:]],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    env=environment | {"__PYVENV_LAUNCHER__": sys.executable},
+                    creationflags=subprocess.CREATE_NEW_PROCESS_GROUP,
+                )
+                assert self._process.stdin
+                self._process.stdin.write(theirs.share(self._process.pid))
+                self._process.stdin.close()
+            else:
+                self._process = subprocess.Popen(
+                    command,
+                    stdin=theirs.fileno(),
+                    stdout=subprocess.DEVNULL,
+                    env=environment,
+                    start_new_session=True,
+                )
+        self.channel = Channel(ours)
+
+    def stop(self, patience: float = 0) -> None:
+        self.channel.socket.close()
+        try:
+            self._process.wait(patience)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+
+def parent_channel() -> Channel:
+    """The child's end."""
+    if sys.platform == "win32":
+        return Channel(socket.fromshare(sys.stdin.buffer.read()))
+    return Channel(socket.socket(fileno=os.dup(0)))
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
