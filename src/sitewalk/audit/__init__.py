@@ -1,0 +1,1 @@
+"""Turns a stored crawl into findings, grouped by cause. It reads nothing but the crawl file."""

@@ -1,0 +1,60 @@
+"""Guesses at the link that the author meant, made only where the evidence is strong."""
+
+import re
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+from sitewalk import urls
+from sitewalk.audit.subject import Subject
+from sitewalk.messages import LinkRow
+from sitewalk.store.rows import Source
+
+_EMAIL = re.compile(r"[\w.+-]+@(?!\dx\.)[\w-]+(\.[\w-]+)*\.[a-z]{2,}(\?.*)?", re.IGNORECASE)
+_HOST = re.compile(
+    r"(www\.[\w.-]+\.[a-z]{2,}|[\w.-]+\.(com|org|net|edu|gov|io|dev|de|fr|uk))([/?#]|$)", re.IGNORECASE
+)
+_COMPARISONS = 200_000  # of a fragment with an anchor, in one audit
+
+
+class Suggester:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._nearest: dict[tuple[int, str], str | None] = {}
+        self._comparisons_left = _COMPARISONS
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, str]:
+        wanted = {self._subject.urls[url_id].lower() for url_id in self._subject.broken}
+        working = self._subject.db.execute(
+            "SELECT url FROM site_url WHERE outcome = 'ok' ORDER BY position DESC"
+        )
+        found = {
+            url.lower(): url for (url,) in working if url.lower() in wanted or url.lower()[:-1] in wanted
+        }
+        return {lower.removesuffix("/"): url for lower, url in found.items() if lower not in wanted} | found
+
+    def for_broken(self, source: Source, row: list[Any]) -> str | None:
+        href, target = row[LinkRow.HREF].strip(), source.target_of(row) or ""
+        if _EMAIL.fullmatch(href):
+            return f"mailto:{href}"
+        if _HOST.match(href):
+            return f"https://{href}"
+        if (other_case := self._by_lower_case.get(target.lower())) and other_case != target + "/":
+            return other_case
+        return f"#{href}" if href in (self._subject.anchors(source.id) or ()) else None
+
+    def for_fragment(self, page_id: int, fragment: str) -> str | None:
+        key = page_id, fragment
+        if key not in self._nearest:
+            anchors = {name.lower(): name for name in sorted(self._subject.anchors(page_id) or ())}
+            self._comparisons_left -= len(anchors)
+            worth_it = self._comparisons_left > 0 and len(fragment) < 200
+            near = get_close_matches(fragment.lower(), anchors, n=1, cutoff=0.8) if worth_it else []
+            self._nearest[key] = f"#{anchors[near[0]]}" if near else None
+        return self._nearest[key]
+
+    def for_redirect(self, source: Source, row: list[Any]) -> str:
+        end = self._subject.redirects[source.targets[row[LinkRow.TARGET]]].end
+        fragment = urls.fragment(row[LinkRow.HREF])
+        return self._subject.urls[end or 0] + (f"#{fragment}" if fragment else "")
