@@ -1,0 +1,5 @@
+import sys
+
+from sitewalk.cli import main
+
+sys.exit(main())

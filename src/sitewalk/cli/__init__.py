@@ -1,0 +1,51 @@
+"""The command: arguments in, exit status out. What a command needs is imported only when it runs."""
+
+import os
+import signal
+import sys
+
+from sitewalk.errors import CrawlError, UsageError
+
+DONE, PROBLEMS_FOUND, BAD_USAGE, COULD_NOT_FINISH, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+def main(arguments: list[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Set before NumPy loads: its matrix library would start a thread per core, and nothing here uses them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    status = DONE
+    try:
+        from importlib import import_module
+
+        from sitewalk.cli.parser import parse
+
+        parsed = parse(sys.argv[1:] if arguments is None else arguments)
+        status = import_module(f"sitewalk.cli.{parsed.command}").run(parsed)
+        sys.stdout.flush()
+    except UsageError as error:
+        return _fail(str(error), BAD_USAGE)
+    except CrawlError as error:
+        return _fail(str(error), COULD_NOT_FINISH)
+    except KeyboardInterrupt as interrupt:
+        return _fail(str(interrupt) or "Interrupted.", INTERRUPTED)
+    except BrokenPipeError:
+        discard_stdout()
+    except OSError as error:
+        discard_stdout()
+        return _fail(f"{error.filename or 'Cannot write the output'}: {error.strerror}.", COULD_NOT_FINISH)
+    return status
+
+
+def discard_stdout() -> None:
+    """Whoever read the output has stopped, as `head` does. Python would complain of that as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: str, status: int) -> int:
+    from sitewalk.output.terminal import printable
+
+    print(f"sitewalk: {printable(message)}", file=sys.stderr)
+    return status
