@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from sitewalk import urls
 from sitewalk.audit.baseline import finding_key
+from sitewalk.packing import unpack
 from sitewalk.records import Finding
 from sitewalk.result import Crawl
 
@@ -96,13 +97,13 @@ def _states(crawl: Crawl) -> Iterator[tuple[Any, ...]]:
                   u.outcome = 'broken' OR u.redirect_id IS NOT NULL
                       AND coalesce((SELECT outcome = 'broken' FROM site_url WHERE id = u.leads_to), 1),
                   (p.id IS NOT NULL) * (1 + (u.same_as_id IS NULL)) AS is_page, u.inlinks, u.depth,
-                  title, heading, description, canonical, indexable, CAST(text AS BLOB)
+                  title, heading, description, canonical, indexable, text
            FROM (SELECT * FROM site_url WHERE internal
                  ORDER BY outcome != 'ok', same_as_id IS NOT NULL, position LIMIT -1) u
            LEFT JOIN page p ON p.id = coalesce(u.same_as_id, u.id) AND u.outcome = 'ok'
            LEFT JOIN score s ON s.id = p.id LEFT JOIN content c ON c.id = p.id"""
     ):
-        digest = text and xxh3_64_intdigest(text) >> 1
+        digest = text and xxh3_64_intdigest(unpack(text)) >> 1
         yield (
             key(url),
             url,

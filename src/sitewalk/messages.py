@@ -156,7 +156,7 @@ class Document(NamedTuple):
     """A parsed body. Bulky parts are ready to store, so that the coordinator never looks inside."""
 
     kind: str  # page, css, sitemap or robots
-    targets: list[str]  # the distinct http(s) URLs that it names, in document order
+    targets: bytes  # the distinct http(s) URLs that it names, in document order, one a line
     roles: str  # a `Role` per target
     counts: bytes  # JSON: how many anchors lead to each target
     links: bytes  # JSON: see `LinkRow`
@@ -165,7 +165,7 @@ class Document(NamedTuple):
     problem: str | None = None
     facts: PageFacts | None = None
     anchors: bytes | None = None  # JSON: the ids and names that a fragment can point to
-    text: bytes | None = None  # UTF-8
+    text: bytes | None = None  # UTF-8, packed
     html: bytes | None = None  # UTF-8, compressed with zlib
 
 

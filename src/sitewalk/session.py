@@ -28,8 +28,8 @@ from sitewalk.version import __version__
 from sitewalk.workers.interface import Brief, Workers
 from sitewalk.workers.local import LocalWorkers
 
-# Up to this many links, every check runs at the end of the crawl. A larger site gets the quick ones then, and
-# the rest when they are first asked for: they would add half again to the time of its crawl.
+# Up to this many links, every check runs at the end of the crawl. A larger site is audited when that is
+# first asked for, since it would add half again to the time of its crawl.
 AUDIT_AT_ONCE_LINKS = 20_000
 
 

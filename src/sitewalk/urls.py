@@ -5,13 +5,14 @@ operations on it are exact.
 """
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Container
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from ada_url import join_url
 
-_WEB = ("http://", "https://")
+WEB = ("http://", "https://")
+_ROOTED = ("/", *WEB)
 _TRACKING = re.compile(r"(?:utm_[^=]*|gclid|fbclid|msclkid)(?:=|$)")
 _PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _INDEX_FILE = re.compile(r"/(?:index\.html)?$")
@@ -20,7 +21,7 @@ _LONGEST_CACHED = 500
 
 
 def is_web(url: str) -> bool:
-    return url.startswith(_WEB)
+    return url.startswith(WEB)
 
 
 def resolve(base: str, reference: str, *, keep_tracking: bool = False) -> str | None:
@@ -29,7 +30,7 @@ def resolve(base: str, reference: str, *, keep_tracking: bool = False) -> str | 
         url = join_url(base, reference).partition("#")[0]
     except ValueError:
         return None
-    if not url.startswith(_WEB):
+    if not url.startswith(WEB):
         return url
     if "@" in url:
         scheme, _, authority, rest = url.split("/", 3)
@@ -60,40 +61,43 @@ def with_scheme(text: str) -> str:
 
 
 _resolve_cached = lru_cache(_CACHED)(resolve)
+_by_folder: dict[tuple[str, str], dict[str, str | None]] = {}
+_cached_by_folder = 0
 
 
-@lru_cache(_CACHED)
+def resolve_all(addresses: list[str], base: str, encoding: str) -> dict[str, str | None]:
+    """`resolve` for each distinct address of one document, in order, cached across a folder's documents."""
+    global _cached_by_folder
+    if _cached_by_folder > 4 * _CACHED:
+        _by_folder.clear()
+        _cached_by_folder = 0
+    base_folder = folder(base) if is_web(base) and len(base) < _LONGEST_CACHED else ""
+    known = _by_folder.setdefault((base_folder, encoding), {})
+    resolved = dict.fromkeys(addresses)
+    resolved = dict(zip(resolved, map(known.get, resolved), strict=True))
+    for written in [written for written, url in resolved.items() if url is None]:
+        legacy_query = "?" in written and not written.isascii() and not encoding.startswith("utf")
+        address = _encode_query(written, encoding) if legacy_query else written
+        # An empty or query-only address, even behind white space or "http:", needs the whole base.
+        plain = address > "!" and address[0] != "?" and (":" not in address or address.startswith(WEB))
+        if plain and base_folder and len(address) < _LONGEST_CACHED:
+            resolved[written] = known[written] = _resolve_in_folder(base_folder, address)
+            _cached_by_folder += 1
+        else:
+            resolved[written] = resolve(base, address or "#")
+    _cached_by_folder += 1
+    return resolved
+
+
 def _resolve_in_folder(folder: str, address: str) -> str | None:
-    # Keyed on the highest folder that matters, so that a site's pages share their cache entries.
-    if address[0] == "/":
-        return _resolve_cached(origin(folder), address)
+    """Cached under the highest folder that matters, which other folders share."""
     if not address.startswith("../"):
-        return _resolve_cached(folder, address)
-    root = len(origin(folder))
+        return _resolve_cached(origin(folder) if address.startswith(_ROOTED) else folder, address)
+    root = folder.index("/", 8)
     while address.startswith("../"):
         address = address[3:]
         folder = folder[: max(folder.rfind("/", 0, -1), root) + 1]
     return _resolve_cached(folder, "./" + address)
-
-
-def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str | None]:
-    """`resolve` for the many references of one document, cached across documents."""
-    shared = is_web(base) and len(base) < _LONGEST_CACHED
-    base_folder = folder(base) if shared else ""
-    legacy = not encoding.startswith("utf")
-
-    def resolve_here(address: str) -> str | None:
-        if legacy and "?" in address and not address.isascii():
-            address = _encode_query(address, encoding)
-        if shared and len(address) < _LONGEST_CACHED:
-            if address.startswith(_WEB):
-                return _resolve_cached("about:blank", address)
-            # An empty or query-only address, even behind white space or "http:", needs the whole base.
-            if address > "!" and address[0] not in "?#" and ":" not in address:
-                return _resolve_in_folder(base_folder, address)
-        return resolve(base, address)
-
-    return resolve_here
 
 
 def _encode_query(address: str, encoding: str) -> str:
@@ -152,13 +156,15 @@ def spelling(url: str) -> str:
     return site_name(url) + _INDEX_FILE.sub("", unquote(path(url)).lower())
 
 
+_DIGIT = re.compile(r"[0-9]")
 _DATED = re.compile(
-    r"(?<!\d)(?:\d{4}[-/._]\d\d?|\d\d?[-/._]\d{4}|(?:19|2\d)\d\d[01]\d(?:[0-3]\d)?)(?!\d)"
-    r"|\b(?:cal|calendar|kalender|agenda|year|month|week|day|date)(?![a-z])\D{0,20}\d",
+    r"(?=[\dckaymwd])(?:(?<!\d)(?:\d{4}[-/._]\d\d?|\d\d?[-/._]\d{4}|(?:19|2\d)\d\d[01]\d(?:[0-3]\d)?)(?!\d)"
+    r"|\b(?:cal|calendar|kalender|agenda|year|month|week|day|date)(?![a-z])\D{0,20}\d)",
     re.IGNORECASE,
 )
 
 
 def is_dated(url: str) -> bool:
     """Whether the URL looks like a page of a calendar."""
-    return _DATED.search(url, url.index("/", 8)) is not None
+    start = url.index("/", 8)
+    return _DIGIT.search(url, start) is not None and _DATED.search(url, start) is not None

@@ -9,6 +9,7 @@ from os.path import commonprefix
 from sitewalk import urls
 from sitewalk.audit.catalogue import CHECKS
 from sitewalk.audit.check import Check, Hit
+from sitewalk.audit.sample import Sample
 from sitewalk.audit.subject import Subject
 from sitewalk.rules import SEVERITIES, Rules
 from sitewalk.store.file import work_table
@@ -59,7 +60,7 @@ class Causes:
         self._db.executemany("INSERT INTO hit VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self._batch)
         self._batch.clear()
 
-    def store(self) -> None:
+    def store(self, sample: Sample | None) -> None:
         """Fill the empty `cause` and `finding` tables."""
         self._flush()
         db = self._db
@@ -74,6 +75,11 @@ class Causes:
             "THEN min(suggestion) END, count(*), count(DISTINCT url_id), count(DISTINCT target) "
             "FROM hit JOIN strand ON strand.id = strand GROUP BY cause"
         ).fetchall()
+        if sample:
+            targets = [target for _, _, _, target in self._strands]
+            for index, (number, suggestion, _, pages, distinct) in enumerate(sizes):
+                pages = max(pages, sample.pages_naming(targets[strand] for strand in causes[number][3]))
+                sizes[index] = number, suggestion, pages, pages, distinct
         order = list(CHECKS)
 
         def worst_first(size: tuple[int, str | None, int, int, int]) -> tuple[object, ...]:

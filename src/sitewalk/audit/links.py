@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from urllib.parse import quote, unquote
 
 from sitewalk import urls
@@ -130,8 +131,12 @@ def _mixed_content(subject: Subject) -> Visitor | None:
 def _links_without_text(subject: Subject) -> Visitor:
     return lambda source: [
         link_hit(source, row, "the link has no text, alt or label", group="")
-        for row in (source.rows if b",null," in source.packed_rows else ())
-        if row[LinkRow.TEXT] is None and kind_of(row) == "anchor" and not row[LinkRow.HREF].startswith("#")
+        for row, after in pairwise([*source.rows, []] if b",null," in source.packed_rows else ())
+        if row[LinkRow.TEXT] is None
+        and kind_of(row) == "anchor"
+        and not row[LinkRow.HREF].startswith("#")
+        # The parser leaves an empty twin before a link that was nested in another.
+        and not (after and after[LinkRow.HREF] == row[LinkRow.HREF] and after[LinkRow.TEXT])
     ]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from sitewalk.audit.catalogue import CHECKS, require_known_checks
 from sitewalk.audit.causes import Causes
 from sitewalk.audit.check import Hit
+from sitewalk.audit.sample import Sample
 from sitewalk.audit.subject import Subject
 from sitewalk.rules import Rules
 from sitewalk.store.file import AUDIT_TABLES
@@ -13,7 +14,7 @@ from sitewalk.store.rows import Source
 
 
 def audit(db: sqlite3.Connection, rules: Rules, *, complete: bool) -> None:
-    """Replace the stored findings. Unless `complete`, only the quick checks run and no scores are made."""
+    """Replace the stored findings. Unless `complete`, the quick checks run on a sample, for the summary."""
     require_known_checks(rules)
     for table in AUDIT_TABLES:
         db.execute(f"DELETE FROM {table}")
@@ -26,7 +27,7 @@ def audit(db: sqlite3.Connection, rules: Rules, *, complete: bool) -> None:
         and rules.severity.get(check.id) != "off"
         and (not check.needs_whole_site or subject.is_whole)
     ]
-    scores = None
+    scores, sample = None, None if complete else Sample(subject)
     if complete:
         from sitewalk.audit.scores import Scores  # loads NumPy
 
@@ -34,7 +35,7 @@ def audit(db: sqlite3.Connection, rules: Rules, *, complete: bool) -> None:
     visitors = [
         (check, visit) for check in checks if check.link_query and (visit := check.link_query(subject))
     ]
-    for source in subject.rows.sources("1"):
+    for source in sample.sources() if sample else subject.rows.sources("1"):
         for check, visit in visitors:
             if hits := visit(source):
                 causes.add(check, _beyond_first_spelling(subject, source, hits) if source.same_as else hits)
@@ -45,7 +46,7 @@ def audit(db: sqlite3.Connection, rules: Rules, *, complete: bool) -> None:
     for check in checks:
         if check.query:
             causes.add(check, check.query(subject))
-    causes.store()
+    causes.store(sample)
     db.execute("INSERT INTO audit VALUES (?, ?)", (rules.fingerprint, complete))
 
 

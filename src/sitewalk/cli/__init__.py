@@ -1,5 +1,6 @@
 """The command: arguments in, exit status out. What a command needs is imported only when it runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,6 +17,8 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    # Crawls and audits make millions of small objects in no cycles, which the collector would walk again and again.
+    gc.set_threshold(200_000)
     status = DONE
     try:
         from importlib import import_module
@@ -23,6 +26,12 @@ def main(arguments: list[str] | None = None) -> int:
         from sitewalk.cli.parser import parse
 
         parsed = parse(sys.argv[1:] if arguments is None else arguments)
+        if parsed.command in ("crawl", "demo", "check") and not os.path.isfile(
+            getattr(parsed, "target", 0) or ""
+        ):
+            from sitewalk.workers import child
+
+            child.start_ahead(child.CRAWL_WORKER)
         status = import_module(f"sitewalk.cli.{parsed.command}").run(parsed)
         sys.stdout.flush()
     except UsageError as error:
@@ -36,6 +45,7 @@ def main(arguments: list[str] | None = None) -> int:
     except OSError as error:
         discard_stdout()
         return _fail(f"{error.filename or 'Cannot write the output'}: {error.strerror}.", COULD_NOT_FINISH)
+    gc.freeze()  # spares the collection at exit
     return status
 
 

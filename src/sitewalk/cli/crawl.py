@@ -1,5 +1,4 @@
 import contextlib
-import gc
 import glob
 import os
 import sys
@@ -36,9 +35,6 @@ def crawl(
     """Crawl with progress on stderr, and return the file's path."""
     target = config.values.get("target") if arguments.target is None else arguments.target
     session = Session(target, given(arguments, config, Settings), config.rules, default_path)
-    # The crawl's state is millions of small objects in no cycles, which the collector would walk again and again.
-    gc.freeze()
-    gc.set_threshold(200_000)
     progress = Progress(verbose=arguments.verbose or config.values.get("verbose", False))
     watchers: list[Watcher] = [] if arguments.quiet or config.values.get("quiet") else [progress]
     try:

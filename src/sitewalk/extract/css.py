@@ -2,7 +2,7 @@
 
 import re
 
-from sitewalk.extract.links import LinkTable, Row, reference
+from sitewalk.extract.links import LinkTable, Reference, References
 from sitewalk.messages import Document
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
@@ -24,12 +24,12 @@ _FONT = re.compile(r"\.(woff2?|ttf|otf|eot)([?#]|$)", re.IGNORECASE)
 
 
 def read_css(url: str, text: str) -> Document:
-    return LinkTable(css_references(text, 1, "css"), url, url, "utf-8").document("css")
+    return LinkTable(References(css_references(text, 1, "css")), url, url).document("css")
 
 
-def css_references(text: str, line: int, markup: str) -> list[Row]:
+def css_references(text: str, line: int, markup: str) -> list[Reference]:
     """The references in a style sheet or attribute that starts on `line`."""
-    rows: list[Row] = []
+    rows: list[Reference] = []
     if not _MAY_REFER.search(text):
         return rows
     counted = 0
@@ -55,7 +55,7 @@ def css_references(text: str, line: int, markup: str) -> list[Row]:
                     line += text.count("\n", counted, token.start())
                     counted = token.start()
                     kind = "style" if rule == "@import" else "font" if _FONT.search(href) else "image"
-                    rows.append(reference(href, line, kind, markup))
+                    rows.append(Reference(href, line, kind, markup))
                 if rule != "image-set(":
                     rule = ""
     return rows

@@ -1,14 +1,16 @@
-"""Resolves the references of one document and packs them for the store."""
+"""Resolves the references of one document and packs them for the store.
 
-from typing import Any
+A large site has millions of links, so they are kept and worked on as columns, not as an object each.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import orjson
 
 from sitewalk import urls
-from sitewalk.messages import Document, LinkRow, Role
-
-# [target, href, text, line] or [target, href, text, line, kind, rel, markup]: see `LinkRow`.
-Row = list[Any]
+from sitewalk.messages import Document, Role
 
 _ROLES = {
     "anchor": Role.ANCHOR,
@@ -23,85 +25,93 @@ _ROLES = {
     "pingback": Role.ACTION,
     "sitemap": Role.SITEMAP,
 }
+_STRENGTH = Role.BY_STRENGTH.index
 _LONGEST_DATA_URL = 200
 
 
-def reference(
-    href: str, line: int | None, kind: str, markup: str, text: str | None = "", rel: str = ""
-) -> Row:
-    return [None, href, text, line, kind, rel, markup]
+class Reference(NamedTuple):
+    href: str
+    line: int | None
+    kind: str
+    markup: str
+    text: str | None = ""  # None if it ought to have some
+    rel: str = ""
+
+
+class References:
+    """In document order. Most are plain anchors, which need nothing beyond the three columns."""
+
+    def __init__(self, references: Iterable[Reference] = ()) -> None:
+        self.hrefs: list[str] = []
+        self.texts: list[str | None] = []
+        self.lines: list[int | None] = []
+        self.marks: dict[int, tuple[str, str, str]] = {}  # kind, rel and markup, by position
+        self.extend(references)
+
+    def extend(self, references: Iterable[Reference]) -> None:
+        for href, line, kind, markup, text, rel in references:
+            self.marks[len(self.hrefs)] = kind, rel, markup
+            self.hrefs.append(href[:_LONGEST_DATA_URL] if href.startswith("data:") else href)
+            self.texts.append(text)
+            self.lines.append(line)
 
 
 class LinkTable:
-    """Fills in each row's target. This loop runs once per link of the site, so it is written for speed."""
+    def __init__(self, references: References, url: str, base: str, encoding: str = "utf-8") -> None:
+        hrefs, marks = references.hrefs, references.marks
+        addresses = [href.partition("#")[0] for href in hrefs]
+        if " #" in "".join(hrefs):  # that space belongs to the path, and only stays if the mark does
+            addresses = ["".join(href.partition("#")[: 1 + (" #" in href)]) for href in hrefs]
+        resolved = urls.resolve_all(addresses, base, encoding)
+        if "" in resolved and base == url:
+            resolved[""] = url  # even if it has tracking parameters
+        self._targets = [
+            target for target in dict.fromkeys(resolved.values()) if target and target.startswith(urls.WEB)
+        ]
+        slot_of_url = dict(zip(self._targets, range(len(self._targets)), strict=True))
+        slot_of = dict(zip(resolved, map(slot_of_url.get, resolved.values(), resolved.values()), strict=True))  # type: ignore[arg-type]
+        slots = list(map(slot_of.__getitem__, addresses))
+        self._rows: list[tuple[Any, ...]] = list(
+            zip(slots, hrefs, references.texts, references.lines, strict=True)
+        )
 
-    def __init__(self, rows: list[Row], url: str, base: str, encoding: str) -> None:
-        self._rows = rows
-        self._url, self._base = url, base
-        self._resolve = urls.resolver(base, encoding)
-        self._slots: dict[str, int] = {}
-        self._counts: list[int] = []
-        self._roles: list[str] = []
-        self._invalid = 0
-        # The distinct addresses of anchors and images, as written: part of what makes two pages the same.
-        self.shown: dict[str, int | str | None] = {}
-
-        shown, slots, counts, roles = self.shown, self._slots, self._counts, self._roles
-        for row in rows:
-            address, mark, _ = row[1].partition("#")
-            if len(row) > LinkRow.KIND:
-                self._add_other(row, address, mark)
-                continue
-            if (slot := shown.get(address)) is None:
-                slot = shown[address] = self._target(address, mark)
-            row[0] = slot
+        anchors = Counter(slots)
+        self._invalid = anchors[None]
+        self._roles = roles = [Role.ANCHOR] * len(self._targets)
+        for position, mark in marks.items():
+            self._rows[position] += mark
+            anchors[slots[position]] -= 1
+        weaker = {slots[position]: Role.SITEMAP for position in marks if not anchors[slots[position]]}
+        for position, (kind, rel, _) in marks.items():
+            slot = slots[position]
+            anchors[slot] += kind == "anchor"
+            if slot in weaker:
+                role = (
+                    Role.NOFOLLOW
+                    if kind == "anchor" and "nofollow" in rel.split()
+                    else _ROLES.get(kind, Role.ASSET)
+                )
+                if _STRENGTH(role) < _STRENGTH(weaker[slot]):
+                    weaker[slot] = role
+            if kind not in ("anchor", "image"):
+                addresses[position] = ""
+        for slot, role in weaker.items():
             if type(slot) is int:
-                roles[slot] = "a"  # Role.ANCHOR
-                if not mark or slot != slots.get(url):
-                    counts[slot] += 1
-            elif slot is None:
-                self._invalid += 1
-
-    def _target(self, address: str, mark: str) -> int | str | None:
-        if address:
-            # White space before "#" belongs to the path, and only stays if the mark does.
-            target = self._resolve(address + mark if address[-1] <= " " else address)
-        else:
-            target = self._url if self._base == self._url else self._resolve("#")
-        if target is None:
-            return None
-        if (slot := self._slots.get(target)) is None:
-            if not urls.is_web(target):
-                return target[:_LONGEST_DATA_URL] if target.startswith("data:") else target
-            slot = self._slots[target] = len(self._counts)
-            self._counts.append(0)
-            self._roles.append(Role.SITEMAP)  # the weakest
-        return slot
-
-    def _add_other(self, row: Row, address: str, mark: str) -> None:
-        kind = row[LinkRow.KIND]
-        slot = row[LinkRow.TARGET] = self._target(address, mark)
-        if kind in ("anchor", "image"):
-            self.shown[address] = slot
-        if slot is None:
-            self._invalid += 1
-        elif isinstance(slot, int):
-            role = _ROLES.get(kind, Role.ASSET)
-            if kind == "anchor":
-                self._counts[slot] += not mark or slot != self._slots.get(self._url)
-                role = Role.NOFOLLOW if "nofollow" in row[LinkRow.REL].split() else role
-            self._roles[slot] = min(role, self._roles[slot], key=Role.BY_STRENGTH.index)
-        elif slot.startswith("data:"):
-            row[LinkRow.HREF] = row[LinkRow.HREF][:_LONGEST_DATA_URL]
+                roles[slot] = role
+        if (own := slot_of_url.get(url)) is not None:  # a jump inside the page is no inlink
+            anchors[own] = sum(
+                "#" not in row[1] and row[4:5] in ((), ("anchor",)) for row in self._rows if row[0] == own
+            )
+        self._counts = list(map(anchors.__getitem__, range(len(self._targets))))
+        # The addresses of anchors and images as written: part of what makes two pages the same.
+        self.shown = "\0".join(filter(None, addresses))
 
     def document(self, kind: str, **parts: Any) -> Document:
-        return Document(
-            kind,
-            list(self._slots),
-            "".join(self._roles),
+        targets, counts, rows = (
+            "\n".join(self._targets).encode(),
             orjson.dumps(self._counts),
             orjson.dumps(self._rows),
-            len(self._rows),
-            self._invalid,
-            **parts,
+        )
+        return Document(
+            kind, targets, "".join(self._roles), counts, rows, len(self._rows), self._invalid, **parts
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import orjson
 import turbohtml
-from turbohtml import Element, Namespace
+from turbohtml import Element
 from xxhash import xxh3_64_intdigest
 
 from sitewalk import urls
@@ -15,6 +15,7 @@ from sitewalk.extract.links import LinkTable
 from sitewalk.extract.references import header_references, html_references
 from sitewalk.extract.text import text_lines, without_permalinks
 from sitewalk.messages import Document, PageFacts
+from sitewalk.packing import pack
 from sitewalk.settings import PRODUCT
 
 _MOUNT_POINTS = {"app", "root", "__next", "__nuxt", "___gatsby", "svelte", "swagger-ui", "q-app"}
@@ -44,15 +45,11 @@ def read_page(
 ) -> Document:
     tree = parse(html)
     extracted = fields.as_json(tree)
-    rows = html_references(tree)
-    rows += header_references(headers)
-    links = LinkTable(rows, url, base_url(tree, url), encoding)
-    anchors = [
-        name
-        for element in tree.select("[id],a[name]")
-        for name in (element.attr("id"), element.tag == "a" and element.attr("name"))
-        if name
-    ]
+    references = html_references(tree)
+    references.extend(header_references(headers))
+    links = LinkTable(references, url, base_url(tree, url), encoding)
+    anchors = [element.attr("id") or "" for element in tree.select("[id]")]
+    anchors += [element.attr("name") or "" for element in tree.select("a[name]")]
     for element in tree.select("noscript"):
         element.extract()
     text = text_lines(tree).encode()
@@ -70,12 +67,14 @@ def read_page(
         h1_count=len(h1s),
         has_viewport="viewport" in meta,
         scripted=_is_scripted(tree, text, anchors),
-        identity=_digest("\0".join((title, *links.shown)).encode(), seed=xxh3_64_intdigest(text)),
+        identity=_digest(f"{title}\0{links.shown}".encode(), seed=xxh3_64_intdigest(text)),
         gist=gist(url, text),
         extracted=extracted,
     )
     stored_html = zlib.compress(html.encode(), 3) if keep_html else None
-    return links.document("page", facts=facts, anchors=orjson.dumps(anchors), text=text, html=stored_html)
+    return links.document(
+        "page", facts=facts, anchors=orjson.dumps(anchors), text=pack(text), html=stored_html
+    )
 
 
 def gist(url: str, text: bytes) -> int:
@@ -88,7 +87,7 @@ def _digest(data: bytes, seed: int = 0) -> int:
 
 
 def _title(tree: turbohtml.Document) -> str:
-    titles = (title for title in tree.select("title") if title.namespace is Namespace.HTML)
+    titles = (title for title in tree.select("title") if not title.closest("svg"))
     return next((" ".join(title.text.split()) for title in titles), "")
 
 

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 
 from turbohtml import Element, Node, parse_fragment
 
 from sitewalk.extract.css import css_references
-from sitewalk.extract.links import Row, reference
-from sitewalk.extract.text import accessible_name, visible_text
-from sitewalk.messages import LinkRow
+from sitewalk.extract.links import Reference, References
+from sitewalk.extract.text import link_texts
 
 _ATTRIBUTES = {
     "img": {"src": "image", "srcset": "image"},
@@ -48,37 +50,56 @@ _LINK_HEADER = re.compile(r"<([^<>]*+)>((?:[^,\"<\n]|\"[^\"]*+\")*+)")
 _PARAMETER = re.compile(r";\s*+([\w-]++)\s*+=\s*+(?:\"([^\"]*+)\"|([^;\s]*+))")
 
 
-def html_references(root: Node, *, in_noscript: bool = False) -> list[Row]:
+def html_references(root: Node) -> References:
     """Every reference below `root`, in document order."""
-    rows: list[Row] = []
+    found = References()
     styled = set(root.select(_STYLED))
     # Looking at tag names alone is much the quicker walk, and is enough for most pages.
-    for element in root.select(",".join((*_TAGS, _STYLED))) if styled else root.iter_elements(_TAGS):
-        if element.tag == "a" and (href := element.attr("href")) is not None and not element.attr("rel"):
-            text = " ".join(element.to_text().split()) or accessible_name(element)
-            rows.append([None, href, text, element.source_line])
-        elif not (in_noscript and element.tag == "noscript"):
-            rows.extend(_references_of(element))
-        if styled and element in styled:
-            rows += css_references(element.attr("style") or "", element.source_line or 1, "style attribute")
-    return rows
+    elements = root.select(",".join((*_TAGS, _STYLED))) if styled else root.iter_elements(_TAGS)
+    for tag, group in groupby(elements, attrgetter("tag")):
+        run = list(group)
+        if tag == "a" and (not styled or styled.isdisjoint(run)):
+            _add_anchors(found, run)
+            continue
+        for element in run:
+            found.extend(_references_of(element))
+            if styled and element in styled:
+                style = element.attr("style") or ""
+                found.extend(css_references(style, element.source_line or 1, "style attribute"))
+    return found
 
 
-def _references_of(element: Element) -> Iterator[Row]:
+def _add_anchors(found: References, anchors: list[Element]) -> None:
+    """Nearly all references are anchors that follow each other, so these go in a column at a time."""
+    hrefs = [anchor.attr("href") for anchor in anchors]
+    if None in hrefs:
+        hrefs = [anchor.attr("href", anchor.attr("xlink:href")) for anchor in anchors]
+        anchors = [anchor for anchor, href in zip(anchors, hrefs, strict=True) if href is not None]
+    rels = [anchor.attr("rel") for anchor in anchors]
+    if any(rels):
+        first = len(found.hrefs)
+        found.marks |= {at: ("anchor", _rel(rel), "a href") for at, rel in enumerate(rels, first) if rel}
+    found.hrefs += [href for href in hrefs if href is not None]
+    found.texts += link_texts(anchors)
+    found.lines += [anchor.source_line for anchor in anchors]
+
+
+def _references_of(element: Element) -> Iterator[Reference]:
     tag, line = element.tag, element.source_line
     if tag in _ATTRIBUTES:
         text = _alt(element) if tag == "img" else ""
         for name, kind in _ATTRIBUTES[tag].items():
-            value = element.attr(name) or ""
+            if not (value := element.attr(name)):
+                continue
             if name == "srcset":
                 for candidate in _SRCSET.findall(value):
-                    yield reference(candidate.rstrip(","), line, kind, f"{tag} srcset", text or "")
+                    yield Reference(candidate.rstrip(","), line, kind, f"{tag} srcset", text or "")
             elif value.strip() and not (tag == "use" and value.startswith("#")):
-                yield reference(value, line, kind, f"{tag} {name}", text)
+                yield Reference(value, line, kind, f"{tag} {name}", text)
     elif tag in ("a", "area"):
         if (href := element.attr("href", element.attr("xlink:href"))) is not None:
-            text = visible_text(element) or accessible_name(element)
-            yield reference(href, line, "anchor", f"{tag} href", text, _rel(element.attr("rel")))
+            text = link_texts([element])[0]
+            yield Reference(href, line, "anchor", f"{tag} href", text, _rel(element.attr("rel")))
     elif tag == "link":
         yield from _link(
             element.attr("href"), element.attr("rel"), element.attr("hreflang"), line, "link href"
@@ -86,17 +107,17 @@ def _references_of(element: Element) -> Iterator[Row]:
     elif tag == "meta" and (element.attr("http-equiv") or "").lower() == "refresh":
         yield from _refresh(element.attr("content") or "", line, "meta refresh")
     elif tag == "input" and (element.attr("type") or "").lower() == "image" and (src := element.attr("src")):
-        yield reference(src, line, "image", "input src", _alt(element) or "")
+        yield Reference(src, line, "image", "input src", _alt(element) or "")
     elif tag == "style":
         yield from css_references(element.text, line or 1, "style element")
     elif tag == "noscript":
         # Text to a browser that runs scripts, but its links work for everyone else.
-        for row in html_references(parse_fragment(element.text), in_noscript=True):
-            row[LinkRow.LINE] = (row[LinkRow.LINE] or 1) + (line or 1) - 1
-            yield row
+        for inner in parse_fragment(element.text).iter_elements(set(_TAGS) - {"noscript"}):
+            for found in _references_of(inner):
+                yield found._replace(line=(found.line or 1) + (line or 1) - 1)
 
 
-def header_references(headers: dict[str, str]) -> Iterator[Row]:
+def header_references(headers: dict[str, str]) -> Iterator[Reference]:
     if "refresh" in headers:
         yield from _refresh(headers["refresh"], None, "Refresh header")
     for href, written in _LINK_HEADER.findall(headers.get("link", "")):
@@ -107,21 +128,25 @@ def header_references(headers: dict[str, str]) -> Iterator[Row]:
 
 def _link(
     href: str | None, rel: str | None, lang: str | None, line: int | None, markup: str
-) -> Iterator[Row]:
+) -> Iterator[Reference]:
     rel = _rel(rel)
-    if href and href.strip() and not _NOT_FETCHED.search(rel):
-        words = rel.split()
-        kind = next((kind for word, kind in _LINK_KINDS.items() if word in words), "link")
-        yield reference(href, line, kind, markup, (lang or "").strip() if kind == "alternate" else "", rel)
+    if href and href.strip() and (kind := _link_kind(rel)):
+        yield Reference(href, line, kind, markup, (lang or "").strip() if kind == "alternate" else "", rel)
 
 
-def _refresh(content: str, line: int | None, markup: str) -> Iterator[Row]:
+@lru_cache(256)
+def _link_kind(rel: str) -> str | None:
+    kinds = (kind for word, kind in _LINK_KINDS.items() if word in rel.split())
+    return next(kinds, None if _NOT_FETCHED.search(rel) else "link")
+
+
+def _refresh(content: str, line: int | None, markup: str) -> Iterator[Reference]:
     if match := _REFRESH.match(content):
         href = match[1]
         if href[0] in "'\"":
             href = href[1:].partition(href[0])[0]
         if href.strip():
-            yield reference(href, line, "refresh", markup)
+            yield Reference(href, line, "refresh", markup)
 
 
 def _rel(written: str | None) -> str:

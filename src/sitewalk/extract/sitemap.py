@@ -9,7 +9,7 @@ from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from sitewalk import urls
-from sitewalk.extract.links import LinkTable, Row, reference
+from sitewalk.extract.links import LinkTable, Reference, References
 from sitewalk.messages import Document
 
 _MOST_BYTES = 50 * 1024 * 1024
@@ -29,7 +29,7 @@ _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 
 def read_sitemap(url: str, content_type: str | None, body: bytes) -> Document:
     """Whatever can be read of it. What is wrong with it is the document's `problem`."""
-    rows: list[Row] = []
+    rows: list[Reference] = []
     problem = None
     try:
         text = html_to_unicode(content_type, _inflated(body))[1]
@@ -43,7 +43,7 @@ def read_sitemap(url: str, content_type: str | None, body: bytes) -> Document:
             rows.extend(_text_entries(text))
     except (etree.XMLSyntaxError, zlib.error, ValueError) as error:
         problem = str(error).partition(" (<")[0]
-    return LinkTable(rows, url, url, "utf-8").document("sitemap", problem=problem)
+    return LinkTable(References(rows), url, url).document("sitemap", problem=problem)
 
 
 def _inflated(body: bytes) -> bytes:
@@ -60,7 +60,7 @@ def _escape_ampersands(text: str) -> tuple[str, bool]:
     return escaped, len(escaped) != len(text)
 
 
-def _xml_entries(text: str) -> Iterator[Row]:
+def _xml_entries(text: str) -> Iterator[Reference]:
     events = etree.iterparse(
         io.BytesIO(text.encode()), events=("start", "end"), resolve_entities=False, no_network=True
     )
@@ -74,16 +74,16 @@ def _xml_entries(text: str) -> Iterator[Row]:
         kind = _ENTRIES.get((names[-2], names[-1])) if len(names) > 1 else None
         href = (element.get("href") or element.text or "").strip()
         if kind and href and element.get("rel", "alternate") == "alternate":
-            yield reference(href, element.sourceline, kind, "sitemap")
+            yield Reference(href, element.sourceline, kind, "sitemap")
         names.pop()
         element.clear()
 
 
-def _text_entries(text: str) -> Iterator[Row]:
+def _text_entries(text: str) -> Iterator[Reference]:
     found = False
     for number, line in enumerate(text.splitlines(), 1):
         if urls.is_web(line.strip().lower()):
             found = True
-            yield reference(line.strip(), number, "entry", "sitemap")
+            yield Reference(line.strip(), number, "entry", "sitemap")
     if not found:
         raise ValueError("it is neither XML nor a list of URLs")

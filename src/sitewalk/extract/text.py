@@ -36,7 +36,21 @@ def without_permalinks(element: Element) -> str:
     return visible_text(element)
 
 
-def accessible_name(anchor: Element) -> str | None:
+def link_texts(anchors: list[Element]) -> list[str | None]:
+    """The visible text of each, or else what stands for it."""
+    texts = list(map(Element.to_text, anchors))
+    # Printable text has no white space but single spaces, which saves looking at each.
+    if "" in texts or "  " in (joined := " ".join(texts)) or not joined.isprintable():
+        return [
+            text
+            if text and text.isprintable() and "  " not in text
+            else visible_text(anchor) or _accessible_name(anchor)
+            for text, anchor in zip(texts, anchors, strict=True)
+        ]
+    return texts  # type: ignore[return-value]
+
+
+def _accessible_name(anchor: Element) -> str | None:
     """What stands for a link that has no text, or None if nothing does."""
     for element in anchor.iter_elements(None, True):
         for name in ("aria-label", "alt", "title"):

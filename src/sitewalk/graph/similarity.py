@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from sitewalk.packing import unpack
+
 _BINS = 128
 _BATCH_BYTES = 1 << 19
 _SAMPLE = 400
@@ -48,8 +50,8 @@ class Texts:
                 batch, size = [], 0
 
     def _text(self, url_id: int) -> bytes:
-        row = self._db.execute("SELECT CAST(text AS BLOB) FROM content WHERE id = ?", (url_id,)).fetchone()
-        return (row and row[0]) or b""
+        row = self._db.execute("SELECT text FROM content WHERE id = ?", (url_id,)).fetchone()
+        return unpack(row[0]) if row and row[0] else b""
 
     def _template_lines(self, sample: list[int]) -> set[bytes]:
         """Menus, footers and the like, which would make any two short pages look alike."""

@@ -54,7 +54,7 @@ CREATE TABLE content (
     id INTEGER PRIMARY KEY REFERENCES document,
     anchors TEXT,         -- JSON: the ids and names that a fragment can point to
     links TEXT NOT NULL,  -- JSON: [index into targets, href, text, line, kind, rel, markup] each
-    text TEXT,
+    text BLOB,            -- UTF-8, compressed with Zstandard
     html BLOB             -- UTF-8, compressed with zlib
 );
 

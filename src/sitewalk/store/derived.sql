@@ -48,7 +48,7 @@ CREATE INDEX finding_by_url ON finding (url_id);
 
 CREATE TABLE audit (
     rules TEXT NOT NULL,  -- a fingerprint of the version and settings that made the findings
-    complete INTEGER NOT NULL
+    complete INTEGER NOT NULL  -- if not, there are only examples of the worst causes
 );
 
 -- The documents that are part of the crawl, every spelling included.
@@ -127,7 +127,7 @@ SELECT url, depth, inlinks, unique_inlinks, content_inlinks, pagerank, title, he
        coalesce(extracted, '{}') AS extracted
 FROM site_page p ORDER BY position;
 
--- Until every check has run, a last row says so: an empty table must not pass for a clean site.
+-- Until every check has run, its only row says so: an empty table must not pass for a clean site.
 CREATE VIEW findings AS
 SELECT c."check", c.severity, u.url, f.target, f.line, f.detail, f.href, f.text, f.suggestion, v.file,
        c.summary AS cause
@@ -135,6 +135,7 @@ FROM finding f
 CROSS JOIN cause c ON c.id = f.cause_id
 CROSS JOIN url u ON u.id = f.url_id
 LEFT JOIN visit v ON v.id = f.url_id
+WHERE (SELECT complete FROM audit)
 UNION ALL
 SELECT 'not-audited', 'notice', json_extract(value, '$'), NULL, NULL,
        'Not every check has run on this crawl. `sitewalk check FILE` runs them and stores their findings here.',

@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 
 from sitewalk.errors import UsageError
+from sitewalk.packing import PackingError
 
 APPLICATION_ID = 0x53574C4B  # "SWLK"
 FORMAT_VERSION = 1
@@ -77,7 +78,7 @@ def connect(path: str, *, writable: bool) -> sqlite3.Connection:
 def damage_explained(path: str) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.DatabaseError, orjson.JSONDecodeError) as error:
+    except (sqlite3.DatabaseError, orjson.JSONDecodeError, PackingError) as error:
         if isinstance(error, sqlite3.ProgrammingError):
             raise
         if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":

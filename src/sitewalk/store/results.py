@@ -19,9 +19,7 @@ _INSERT_PAGE = f"INSERT OR REPLACE INTO page VALUES (?{', ?' * len(PageFacts._fi
 _INSERT_DOCUMENT = (
     "INSERT OR REPLACE INTO document VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT), ?, CAST(? AS TEXT))"
 )
-_INSERT_CONTENT = (
-    "INSERT OR REPLACE INTO content VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT), CAST(? AS TEXT), ?)"
-)
+_INSERT_CONTENT = "INSERT OR REPLACE INTO content VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT), ?, ?)"
 
 
 def write(db: sqlite3.Connection, result: Result, redirect: int | None, targets: list[int]) -> Outcome:
@@ -68,7 +66,7 @@ def read_outcome(db: sqlite3.Connection, url_id: int) -> Outcome:
 def read_document(db: sqlite3.Connection, url_id: int) -> Document | None:
     row = db.execute(
         "SELECT kind, roles, CAST(counts AS BLOB), CAST(links AS BLOB), link_count, invalid_count, problem, "
-        "CAST(anchors AS BLOB), CAST(text AS BLOB), html, targets FROM document JOIN content USING (id) WHERE id = ?",
+        "CAST(anchors AS BLOB), text, html, targets FROM document JOIN content USING (id) WHERE id = ?",
         (url_id,),
     ).fetchone()
     if row is None:
@@ -77,7 +75,7 @@ def read_document(db: sqlite3.Connection, url_id: int) -> Document | None:
     urls = db.execute("SELECT url FROM json_each(?) CROSS JOIN url ON url.id = value", (targets,))
     page = db.execute("SELECT * FROM page WHERE id = ?", (url_id,)).fetchone()
     facts = PageFacts(*page[1:]) if page else None
-    named = [url for (url,) in urls]
+    named = "\n".join(url for (url,) in urls).encode()
     return Document(
         kind, named, roles, counts, links, link_count, invalid_count, problem, facts, anchors, text, html
     )

@@ -10,6 +10,7 @@ from xxhash import xxh3_128_intdigest
 from sitewalk import urls
 from sitewalk.messages import Outcome, Refusal, Result
 from sitewalk.store import file, results
+from sitewalk.store.checkpoints import Checkpoints
 
 _UNPLACED = 1 << 40  # plus its id, the position of a URL that the frontier has not come to
 _COMMIT_SECONDS = 0.25
@@ -31,6 +32,7 @@ class Writer:
         self._position = 0
         self._committed = time.monotonic()
         self._walk_ended = False
+        self._checkpoints: Checkpoints | None = None
         self.url_count = 0
         self.on_place: Callable[[int], None] | None = None  # told of each requested URL, in crawl order
         if not resume:
@@ -54,6 +56,7 @@ class Writer:
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; "
             "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4000; BEGIN"
         )
+        self._checkpoints = Checkpoints(self.path)
 
     def take_file(self) -> None:
         self.flush()
@@ -81,17 +84,17 @@ class Writer:
         return self._ids.get(xxh3_128_intdigest(url.encode()))
 
     def intern(self, url: str) -> int:
-        return self._intern([url], None)[0]
+        return self._intern([url.encode()], None)[0]
 
-    def _intern(self, texts: list[str], site: Container[str] | None) -> list[int]:
+    def _intern(self, texts: list[bytes], site: Container[str] | None) -> list[int]:
         """The ids of these distinct URLs. Without a site, new ones stay out of the tables until placed."""
-        ids = list(map(self._ids.get, map(xxh3_128_intdigest, map(str.encode, texts))))
+        ids = list(map(self._ids.get, map(xxh3_128_intdigest, texts)))
         if None in ids:
             rows = []
             for index in [index for index, url_id in enumerate(ids) if url_id is None]:
-                url = texts[index]
+                url = texts[index].decode()
                 ids[index] = self.url_count = url_id = self.url_count + 1
-                self._ids[xxh3_128_intdigest(url.encode())] = url_id
+                self._ids[xxh3_128_intdigest(texts[index])] = url_id
                 self._remember(url_id, url)
                 rows.append((url_id, url, int(not site or url in site), site and _UNPLACED + url_id))
             self.db.executemany("INSERT INTO url (id, url, internal, position) VALUES (?, ?, ?, ?)", rows)
@@ -99,8 +102,8 @@ class Writer:
 
     def save(self, result: Result, site: Container[str]) -> Outcome:
         location, document = result.visit.location, result.document
-        redirect = self._intern([location], site)[0] if location and urls.is_web(location) else None
-        targets = self._intern(document.targets, site) if document else []
+        redirect = self._intern([location.encode()], site)[0] if location and urls.is_web(location) else None
+        targets = self._intern(document.targets.split(), site) if document else []
         if document is None and result.visit.status != 200:
             # Ctrl+C may have left the document of an earlier try.
             self.db.execute("DELETE FROM document WHERE id = ?", (result.job.id,))
@@ -141,6 +144,8 @@ class Writer:
         self.db.commit()
         self.db.execute("BEGIN")
         self._committed = time.monotonic()
+        if self._checkpoints:
+            self._checkpoints.request()
 
     def end_walk(self) -> None:
         """Drop what was only requested ahead, and make the tables quick to read."""
@@ -161,6 +166,8 @@ class Writer:
 
     def close(self) -> None:
         """Whatever was not committed is dropped."""
+        if self._checkpoints:
+            self._checkpoints.stop()
         with contextlib.suppress(sqlite3.Error):
             self.db.rollback()
             # Back to a single file that read-only media can hold, unless someone is reading it.

@@ -4,10 +4,11 @@ import contextlib
 import pickle
 import socket
 import struct
+from collections import deque
 from typing import Any
 
 _LENGTH = struct.Struct("<Q")
-_CHUNK = 1 << 20
+_BUFFER = 1 << 20
 
 
 class Channel:
@@ -15,10 +16,10 @@ class Channel:
         self.socket = connection
         connection.setblocking(False)
         with contextlib.suppress(OSError):
-            connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 * _CHUNK)
-        self._chunk = memoryview(bytearray(_CHUNK))
-        self._incoming = bytearray()
-        self.unsent = bytearray()
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 * _BUFFER)
+        self._incoming = bytearray(_BUFFER)  # reused, since fresh memory costs more than copying
+        self._filled = 0
+        self.unsent: deque[memoryview] = deque()
 
     def fileno(self) -> int:
         return self.socket.fileno()
@@ -26,14 +27,15 @@ class Channel:
     def send(self, message: object) -> None:
         """Send what fits now. The rest stays in `unsent`, for `flush`."""
         data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-        self.unsent += _LENGTH.pack(len(data))
-        self.unsent += data
+        self.unsent.append(memoryview(_LENGTH.pack(len(data)) + data))
         self.flush()
 
     def flush(self) -> None:
         try:
             while self.unsent:
-                del self.unsent[: self.socket.send(self.unsent)]
+                self.unsent[0] = self.unsent[0][self.socket.send(self.unsent[0]) :]
+                if not self.unsent[0]:
+                    self.unsent.popleft()
         except BlockingIOError:
             pass
         except OSError:
@@ -41,21 +43,26 @@ class Channel:
 
     def receive(self) -> list[Any]:
         """The messages that have arrived whole. Raises EOFError once the other side is gone."""
+        if self._filled == len(self._incoming):
+            self._incoming = self._incoming + bytes(self._filled)
+        buffer = memoryview(self._incoming)
         try:
-            count = self.socket.recv_into(self._chunk)
+            count = self.socket.recv_into(buffer[self._filled :])
         except BlockingIOError:
             return []
         except OSError:
             count = 0
         if not count:
             raise EOFError
-        self._incoming += self._chunk[:count]
-        messages = []
-        while len(self._incoming) >= _LENGTH.size:
-            end = _LENGTH.size + _LENGTH.unpack_from(self._incoming)[0]
-            if len(self._incoming) < end:
+        self._filled += count
+        messages, start = [], 0
+        while (body := start + _LENGTH.size) <= self._filled:
+            end = body + _LENGTH.unpack_from(buffer, start)[0]
+            if end > self._filled:
                 break
-            with memoryview(self._incoming)[_LENGTH.size : end] as data:
-                messages.append(pickle.loads(data))
-            del self._incoming[:end]
+            messages.append(pickle.loads(buffer[body:end]))
+            start = end
+        if start:
+            buffer[: self._filled - start] = buffer[start : self._filled]
+            self._filled -= start
         return messages

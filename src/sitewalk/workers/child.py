@@ -3,12 +3,16 @@
 `multiprocessing` is no use here: it runs the user's script again unless that has a `__main__` guard.
 """
 
+import atexit
 import os
 import socket
 import subprocess
 import sys
 
 from sitewalk.workers.channel import Channel
+
+CRAWL_WORKER = "sitewalk.workers.process"
+_started_ahead: "dict[str, Child]" = {}
 
 
 class Child:
@@ -17,6 +21,8 @@ class Child:
         # The child imports what the parent does, and nothing from the current folder, which may be a site.
         home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
         environment = os.environ | {"PYTHONPATH": os.pathsep.join([*filter(None, sys.path), home])}
+        # Without these, glibc gives each page's memory back to the system and then faults it in again.
+        environment |= {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(16 << 20)}
         command = [sys.executable, "-P", "-m", module]
         # In its own group, so that Ctrl+C reaches only the parent, which decides what happens.
         with theirs:
@@ -49,6 +55,21 @@ class Child:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
+
+
+def start_ahead(module: str) -> None:
+    """Start a child for a later `start`, so that it loads while this process does."""
+    _started_ahead[module] = Child(module)
+
+
+@atexit.register
+def _stop_unused() -> None:
+    for unused in _started_ahead.values():
+        unused.stop()
+
+
+def start(module: str) -> Child:
+    return _started_ahead.pop(module, None) or Child(module)
 
 
 def parent_channel() -> Channel:

@@ -7,7 +7,7 @@ from collections import Counter
 from sitewalk.errors import CrawlError, SitewalkError
 from sitewalk.fetch.cookies import CookieJar
 from sitewalk.messages import Failure, Job, Result, Visit
-from sitewalk.workers.child import Child, usable_cores
+from sitewalk.workers import child
 from sitewalk.workers.interface import Brief
 
 _MOST_BY_DEFAULT = 8  # beyond this the coordinator is the limit
@@ -20,7 +20,7 @@ _FAILED_STARTS = 5
 
 class _Worker:
     def __init__(self, brief: Brief, alone: bool) -> None:
-        self.child = Child("sitewalk.workers.process")
+        self.child = child.start(child.CRAWL_WORKER)
         self.channel = self.child.channel
         self.channel.send(brief)
         self.alone = alone
@@ -33,7 +33,7 @@ class LocalWorkers:
     def __init__(self, brief: Brief, jar: CookieJar) -> None:
         self._brief, self._jar = brief, jar
         self._most = brief.settings.workers or min(
-            usable_cores(), _MOST_BY_DEFAULT, brief.settings.concurrency
+            child.usable_cores(), _MOST_BY_DEFAULT, brief.settings.concurrency
         )
         self._selector = selectors.DefaultSelector()
         self._workers: list[_Worker] = []

@@ -8,10 +8,11 @@ import time
 from sitewalk.errors import SitewalkError
 from sitewalk.workers.channel import Channel
 from sitewalk.workers.child import parent_channel
-from sitewalk.workers.visitor import Visitor
 
 
 def serve(channel: Channel) -> None:
+    from sitewalk.workers.visitor import Visitor  # here, with the collector already set aside
+
     inbox = channel.receive()
     while not inbox:
         select.select([channel], [], [])
@@ -41,7 +42,6 @@ def _send(channel: Channel, message: object) -> None:
 
 if __name__ == "__main__":
     # Parsing makes many short-lived lists and no cycles.
-    gc.freeze()
     gc.set_threshold(200_000)
     with contextlib.suppress(EOFError):
         serve(parent_channel())
