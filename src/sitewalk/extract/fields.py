@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
 from typing import Any
 
 import orjson
@@ -14,6 +15,9 @@ from sitewalk.extract.text import visible_text
 Selector = Callable[[Document], Iterable[Any]]
 _CSS_SUFFIX = re.compile(r"::(?:attr\(\s*([^\s()]+)\s*\)|text)\s*$")
 
+_XPATH_STRING = re.compile(r"'[^']*'|\"[^\"]*\"")
+_XPATH_CALL = re.compile(r"([A-Za-z][\w-]*(?::[\w-]+)?)\s*\(")
+
 
 class Fields:
     def __init__(self, written: Iterable[tuple[str, str]] = ()) -> None:
@@ -24,20 +28,22 @@ class Fields:
                 raise UsageError(f"--extract names {name!r} twice.")
             try:
                 self._selectors[name] = selector = _selector(text)
-                list(selector(sample))  # unknown XPath functions show only when it runs
-            except (ValueError, TypeError, RecursionError) as error:
+                list(selector(sample))  # some mistakes show only when it runs
+            except (ValueError, TypeError, RecursionError, re.error) as error:
                 raise UsageError(f"--extract {name}: {text!r} is not a valid selector: {error}.") from None
 
+    def values(self, tree: Document) -> dict[str, list[Any]]:
+        return {name: list(select(tree)) for name, select in self._selectors.items()}
+
     def as_json(self, tree: Document) -> str | None:
-        if not self._selectors:
-            return None
-        return orjson.dumps({name: list(select(tree)) for name, select in self._selectors.items()}).decode()
+        return orjson.dumps(self.values(tree)).decode() if self._selectors else None
 
 
 def _selector(text: str) -> Selector:
     form, _, rest = text.partition(":")
     if form == "xpath":
         expression = turbohtml.XPath(rest)
+        _try_calls(rest)
         return lambda tree: _xpath_matches(expression(tree))
     if form == "jsonld":
         steps = [step for step in rest.strip().split(".") if step]
@@ -50,6 +56,19 @@ def _selector(text: str) -> Selector:
         name = attribute.strip("'\"")
         return lambda tree: (value for match in tree.select(css) if (value := match.attr(name)) is not None)
     return lambda tree: map(_text, tree.select(css))
+
+
+def _try_calls(xpath: str) -> None:
+    """A mistake inside a predicate shows only on a page that reaches it, so each call is run by itself."""
+    bare = _XPATH_STRING.sub(lambda string: " " * len(string[0]), xpath)
+    if "$" in bare:
+        raise ValueError("there are no variables")
+    sample = turbohtml.parse("<p>")
+    for call in _XPATH_CALL.finditer(bare):
+        depths = accumulate((mark == "(") - (mark == ")") for mark in bare[call.end() - 1 :])
+        end = call.end() + list(depths).index(0)
+        if call[1] not in ("and", "or", "div", "mod"):
+            sample.xpath(f"/*[{xpath[call.start() : end]}]")
 
 
 def _text(match: Node | str) -> str:
