@@ -29,6 +29,10 @@ class Visitor:
             from sitewalk.fetch.folder import FolderFetcher
 
             self._fetcher = FolderFetcher(brief.folder, brief.start, int(settings.max_body * 1e6), self._http)
+        if settings.render:
+            from sitewalk.fetch.browser.fetcher import BrowserFetcher
+
+            self._fetcher = BrowserFetcher(settings, self._fetcher)
         self._unread: deque[Response] = deque()
 
     def start(self, jobs: list[Job], cookies: list[Cookie]) -> None:
@@ -54,6 +58,8 @@ class Visitor:
 
     def _read(self, response: Response) -> Result:
         job, visit, body = response.job, response.visit, response.body
+        if job.fence:
+            job = job._replace(fence=None)  # it holds every robots.txt, and need not travel back
         if body is None or visit.failure:
             return Result(job, visit)
         robots = body.decode("utf-8-sig", "replace") if job.purpose == Purpose.ROBOTS else None
@@ -74,7 +80,11 @@ class Visitor:
             return read_sitemap(job.url, content_type, body)
         if looks_like_html and visit.status == 200:
             encoding, html = html_to_unicode(content_type, body)
-            return read_page(job.url, html, encoding, headers, self._fields, self._settings.keep_html)
+            html = getattr(response, "html", html)  # what a browser made of it
+            page = read_page(job.url, html, encoding, headers, self._fields, self._settings.keep_html)
+            if self._settings.render and page.facts:
+                page = page._replace(facts=page.facts._replace(scripted=False))
+            return page
         if visit.content_type == "text/css":
             return read_css(job.url, html_to_unicode(content_type, body)[1])
         return None

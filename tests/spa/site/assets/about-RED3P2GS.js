@@ -1,0 +1,1 @@
+import{h as o,j as t}from"./chunk-S7I5GGES.js";import"./chunk-RYWMYLEN.js";function e(){return o(t,{title:"About us",children:o("p",{children:"This route is a chunk of its own, loaded on demand."})})}export{e as default};
