@@ -15,7 +15,7 @@ def parse() -> tuple[list[str], Options]:
     add("--runs", type=int, metavar="N", help="runs per figure (default: each suite's own)")
     add("--sites", nargs="+", choices=sites.NAMES, help="instead of each suite's own sites")
     add("--peers", nargs="*", choices=tools.PEERS, help="instead of each suite's own peers; may be empty")
-    add("--pages", nargs="+", type=int, metavar="N", help="sizes of the scale suite's sites")
+    add("--pages", nargs="+", type=int, metavar="N", help="sizes of the sites of scale and dask")
     args = parser.parse_args()
     if unknown := [name for name in args.suites if name not in SUITES]:
         parser.error(f"no suite is called {unknown[0]}: choose from {', '.join(SUITES)}")

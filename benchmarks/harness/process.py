@@ -69,6 +69,11 @@ def run(command: Command, *, ok: Container[int] = (0,), memory: bool = False) ->
         return Run(math.nan, math.nan)
 
 
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def median(values: Iterable[float]) -> float:
     figures = list(values)
     return math.nan if any(map(math.isnan, figures)) else statistics.median(figures)

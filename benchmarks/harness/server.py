@@ -59,8 +59,7 @@ class Server:
         return Traffic(frozenset(pages), unchanged, requests, bytes_sent)
 
     def cpu_seconds(self) -> float:
-        user, system = Path(f"/proc/{self.pid}/stat").read_text().split()[13:15]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        return process.cpu_seconds(self.pid)
 
 
 @contextmanager
