@@ -30,6 +30,7 @@ class Request:
     path: str
     headers: object
     time: float
+    port: int  # the client's
 
 
 def redirect(location, status=302, **headers):
@@ -134,11 +135,17 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server.site
         reply = site.reply_to(
-            Request(self.command, self.requestline.split()[1], self.headers, time.monotonic())
+            Request(
+                self.command,
+                self.requestline.split()[1],
+                self.headers,
+                time.monotonic(),
+                self.client_address[1],
+            )
         )
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         streamed = not isinstance(body, bytes)
-        self.close_connection = streamed or not reply.status
+        self.close_connection |= streamed or not reply.status
         if not reply.status:
             return
         self.send_response(reply.status)

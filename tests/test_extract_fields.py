@@ -17,6 +17,7 @@ import sitewalk
 from sitewalk.errors import CrawlError, UsageError
 from sitewalk.extract.fields import Fields
 from sitewalk.extract.page import parse
+from sitewalk.packing import unpack
 from sitewalk.store import file
 from sitewalk.workers import pool
 
@@ -123,9 +124,7 @@ def test_the_demo_shop_gives_every_product():
 
 
 def test_html_is_kept_compressed_and_only_on_request(shop):
-    assert PRODUCT in [
-        zlib.decompress(html).decode() for (html,) in execute("shop.db", "SELECT html FROM content")
-    ]
+    assert PRODUCT in [unpack(html).decode() for (html,) in execute("shop.db", "SELECT html FROM content")]
     run(shop.url, "-o", "plain.db")
     assert execute("plain.db", "SELECT count(html) FROM content") == [(0,)]
     done = run("extract", "plain.db", "--extract", "a=p")

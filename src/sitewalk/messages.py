@@ -166,7 +166,7 @@ class Document(NamedTuple):
     facts: PageFacts | None = None
     anchors: bytes | None = None  # JSON: the ids and names that a fragment can point to
     text: bytes | None = None  # UTF-8, packed
-    html: bytes | None = None  # UTF-8, compressed with zlib
+    html: bytes | None = None  # likewise
 
 
 class LinkRow:

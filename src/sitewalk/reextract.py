@@ -2,8 +2,6 @@
 
 import contextlib
 import sqlite3
-import zlib
-from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
 
@@ -12,6 +10,7 @@ import orjson
 from sitewalk.errors import CrawlError, UsageError
 from sitewalk.extract.fields import Fields
 from sitewalk.extract.page import parse
+from sitewalk.packing import unpack
 from sitewalk.result import Crawl
 from sitewalk.store import file
 from sitewalk.workers.pool import spread
@@ -24,22 +23,13 @@ def require_html(path: str, meta: dict[str, Any]) -> None:
         raise UsageError(f"{path} does not hold its pages' HTML. Crawl again with --keep-html.")
 
 
-@contextlib.contextmanager
-def damaged_html_explained(path: str) -> Iterator[None]:
-    with file.damage_explained(path):
-        try:
-            yield
-        except (zlib.error, UnicodeDecodeError):
-            raise sqlite3.DatabaseError("a page's HTML cannot be unpacked") from None
-
-
 def extract_again(path: str, written: Written) -> tuple[dict[str, int], int]:
     """Add or replace these fields, all or nothing. Returns how many pages have each, and of how many."""
     Fields(written)
     with (
         contextlib.closing(file.connect(path, writable=True)) as db,
         file.locked(path),
-        damaged_html_explained(path),
+        file.damage_explained(path),
     ):
         try:
             with db:
@@ -69,7 +59,7 @@ _fields = lru_cache(1)(Fields)  # compiled selectors cannot be pickled, so each 
 
 
 def _extracted(written: Written, page_id: int, old: str | None, html: bytes) -> tuple[str, int]:
-    new = _fields(written).values(parse(zlib.decompress(html).decode()))
+    new = _fields(written).values(parse(unpack(html).decode()))
     return orjson.dumps(orjson.loads(old or "{}") | new).decode(), page_id
 
 

@@ -1,7 +1,6 @@
 """An HTML page becomes its facts, its text and its links."""
 
 import re
-import zlib
 from collections.abc import Iterable
 
 import orjson
@@ -71,7 +70,7 @@ def read_page(
         gist=gist(url, text),
         extracted=extracted,
     )
-    stored_html = zlib.compress(html.encode(), 3) if keep_html else None
+    stored_html = pack(html.encode()) if keep_html else None
     return links.document(
         "page", facts=facts, anchors=orjson.dumps(anchors), text=pack(text), html=stored_html
     )

@@ -3,7 +3,6 @@
 import contextlib
 import re
 import sqlite3
-import zlib
 from collections import defaultdict
 from functools import partial
 from typing import NamedTuple
@@ -18,8 +17,10 @@ from sitewalk.extract.markdown_links import Place
 from sitewalk.output.markdown_folder import SIGNATURE, Folder
 from sitewalk.output.markdown_names import INDEX, Names
 from sitewalk.output.terminal import shortened
-from sitewalk.reextract import damaged_html_explained, require_html
+from sitewalk.packing import unpack
+from sitewalk.reextract import require_html
 from sitewalk.result import Crawl, gc_paused
+from sitewalk.store.rows import Rows
 from sitewalk.workers.pool import spread
 
 _SAMPLE = 40  # pages, to learn what the site repeats
@@ -49,10 +50,10 @@ def write_markdown(crawl: Crawl, root: str) -> tuple[int, int]:
     addresses = _addresses(db, pages)
     fragments = _linked_fragments(db, {url_id: file for url_id, _, file in addresses})
     empty = 0
-    with damaged_html_explained(crawl.path):
+    with crawl.reading():
         size = min(len(pages), _SAMPLE)
         sample = (_html(db, pages[step * len(pages) // size]) for step in range(size))
-        repeated = repeated_texts(zlib.decompress(html).decode() for html in sample)
+        repeated = repeated_texts(unpack(html).decode() for html in sample)
         convert = partial(_convert, {url: file for _, url, file in addresses}, repeated)
         rows = ((page, fragments[page.file], _html(db, page)) for page in pages)
         with contextlib.closing(spread(convert, rows)) as results:
@@ -81,11 +82,10 @@ def _addresses(db: sqlite3.Connection, pages: list[_Page]) -> list[tuple[int, st
 def _linked_fragments(db: sqlite3.Connection, files: dict[int, str]) -> defaultdict[str, set[str]]:
     """By file, the fragments that other pages link to. Only those need an anchor in the Markdown."""
     fragments: defaultdict[str, set[str]] = defaultdict(set)
-    query = "SELECT id, targets, links FROM source CROSS JOIN content USING (id) WHERE same_as IS NULL"
     with gc_paused():
-        for source_id, packed_targets, links in db.execute(query):
-            targets, own = orjson.loads(packed_targets), files.get(source_id, "")
-            for row in orjson.loads(links):
+        for source in Rows(db).sources():
+            targets, own = source.targets, files.get(source.id, "")
+            for row in source.rows:
                 if "#" in row[1] and type(row[0]) is int and (file := files.get(targets[row[0]], own)) != own:
                     fragments[file].add(urls.fragment(row[1]) or "")
     return fragments
@@ -95,7 +95,7 @@ def _convert(
     files: dict[str, str], repeated: frozenset[str], page: _Page, fragments: set[str], html: bytes
 ) -> tuple[str, bytes, bytes]:
     place = Place(page.url, page.file, files, fragments)
-    body = page_markdown(zlib.decompress(html).decode(), place, repeated)
+    body = page_markdown(unpack(html).decode(), place, repeated)
     front_matter = f"---\nurl: {_yaml(page.url)}\ntitle: {_yaml(page.title)}\n---\n"
     return page.file, front_matter.encode(), f"\n{body}\n".encode() if body else b""
 

@@ -133,9 +133,8 @@ class Dispatcher:
             host, started = self._in_flight.pop(result.job.id)
             host.in_flight -= 1
             self._in_flight_counts[host.inside] -= 1
-            if host.pace.interval:
-                # It may have waited for its worker, or made requests of its own until now.
-                host.pace.started(now if result.job.gap else now - result.visit.seconds)
+            # It may have waited for its worker, or made requests of its own until now.
+            host.pace.started(now if result.job.gap else now - result.visit.seconds)
             if result.visit.failure == Failure.LOST:
                 self._rest(host, result.job.id, now)
             elif result.job.id < 0:

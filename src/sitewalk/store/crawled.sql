@@ -55,7 +55,7 @@ CREATE TABLE content (
     anchors TEXT,         -- JSON: the ids and names that a fragment can point to
     links TEXT NOT NULL,  -- JSON: [index into targets, href, text, line, kind, rel, markup] each
     text BLOB,            -- UTF-8, compressed with Zstandard
-    html BLOB             -- UTF-8, compressed with zlib
+    html BLOB             -- likewise
 );
 
 CREATE TABLE page (

@@ -78,7 +78,7 @@ def connect(path: str, *, writable: bool) -> sqlite3.Connection:
 def damage_explained(path: str) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.DatabaseError, orjson.JSONDecodeError, PackingError) as error:
+    except (sqlite3.DatabaseError, orjson.JSONDecodeError, PackingError, UnicodeDecodeError) as error:
         if isinstance(error, sqlite3.ProgrammingError):
             raise
         if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
