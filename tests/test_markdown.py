@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from support import links, redirect, run, write_files
 
 import sitewalk
-from sitewalk.extract.main_content import repeated_texts
 from sitewalk.extract.markdown import page_markdown
-from sitewalk.extract.markdown_links import Place
+from sitewalk.extract.markdown.links import Place
+from sitewalk.extract.markdown.main_content import repeated_texts
 from sitewalk.output.markdown import write_markdown
-from sitewalk.output.markdown_names import Names
+from sitewalk.output.markdown.names import Names
 from sitewalk.workers import pool
 
 SITE = "https://site.test"

@@ -72,6 +72,14 @@ def test_secrets_go_only_to_the_site(serve):
     ]
 
 
+def test_a_script_sets_headers_but_not_over_the_users(serve):
+    own = {"Accept": "application/json", "X-Key": "page", "X-Token": "page"}
+    site = serve({"/": script(f"fetch('/api', {{headers: {own}}})"), "/api": text("data")})
+    sitewalk.crawl(site.url, render=True, headers={"X-Token": "user"})
+    (api,) = (request.headers for request in site.log if request.path == "/api")
+    assert [api.get_all(name) for name in own] == [["application/json"], ["page"], ["user"]]
+
+
 class _NoFence:
     def permits(self, url):
         return True

@@ -89,6 +89,7 @@ class Job(NamedTuple):
     # Only with --render. A page's own requests use the page's slot, this many seconds apart.
     gap: float = 0
     fence: Fence | None = None
+    headers: tuple[tuple[str, str], ...] = ()  # that a page set on a request of its own
 
 
 @dataclass(slots=True)
@@ -124,7 +125,7 @@ class Visit:
             return "unverified", "HTTP 429: rate limited"
         if purpose == Purpose.OUTSIDE and self.status in (401, 403, 999):
             return "unverified", f"HTTP {self.status}: closed to crawlers"
-        return "broken", f"HTTP {self.status}"
+        return "broken", f"HTTP {self.status} {self.detail}".rstrip()
 
 
 _OUTCOMES = {

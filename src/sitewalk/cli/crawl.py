@@ -45,6 +45,7 @@ def crawl(
             raise
         why = str(error) or "Interrupted."
         command = f"sitewalk --resume -o {quoted(session.path)}"
+        command += " and the same credentials" * session.settings.has_credentials
         raise type(error)(f"{why} The crawl is partial, and saved so far. To go on: {command}") from None
     return session.path
 

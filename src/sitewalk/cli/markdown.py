@@ -5,7 +5,7 @@ from argparse import Namespace
 from sitewalk.cli import DONE
 from sitewalk.cli.common import opened
 from sitewalk.output.markdown import write_markdown
-from sitewalk.output.markdown_names import INDEX
+from sitewalk.output.markdown.names import INDEX
 from sitewalk.output.terminal import Terminal, counted
 
 

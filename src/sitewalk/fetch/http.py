@@ -32,9 +32,8 @@ class _Compartment:
     """The handles, headers and cookies of trusted requests, or of all the others."""
 
     def __init__(self, headers: dict[str, str]) -> None:
-        self.headers = [
-            f"{name}: {value}".encode() if value else f"{name};" for name, value in headers.items()
-        ]
+        self._own = headers
+        self.headers = self.with_headers(())
         self.idle: list[pycurl.Curl] = []
         self.share = pycurl.CurlShare()
         self.share.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_COOKIE)
@@ -43,6 +42,14 @@ class _Compartment:
         self._jar.setopt(pycurl.SHARE, self.share)
         self._reported: dict[tuple[str, str, str], str] = {}
         self.has_new_cookies = False
+
+    def with_headers(self, of_a_page: Iterable[tuple[str, str]]) -> list[bytes]:
+        """The user's headers win over a page's, and a page's Accept over the default."""
+        merged = {name.lower(): (name, value) for name, value in self._own.items()}
+        for name, value in of_a_page:
+            if merged.get(name.lower(), ("", _ACCEPT))[1] == _ACCEPT:
+                merged[name.lower()] = name, value
+        return [(f"{name}: {value}" if value else f"{name};").encode() for name, value in merged.values()]
 
     def load_cookie(self, line: str) -> None:
         self._jar.setopt(pycurl.COOKIELIST, line.encode(errors="surrogateescape"))
@@ -107,7 +114,8 @@ class HttpFetcher:
         handle.setopt(pycurl.PROXY, proxy.encode())
         handle.setopt(pycurl.NOBODY if head else pycurl.HTTPGET, 1)
         handle.setopt(pycurl.HTTP_CONTENT_DECODING, int(decode))
-        handle.setopt(pycurl.HTTPHEADER, compartment.headers + conditions)
+        headers = compartment.with_headers(job.headers) if job.headers else compartment.headers
+        handle.setopt(pycurl.HTTPHEADER, headers + conditions)
         handle.setopt(pycurl.HEADERFUNCTION, transfer.header_lines.append)
         handle.setopt(pycurl.WRITEFUNCTION, transfer.write)
         self._running[handle] = transfer

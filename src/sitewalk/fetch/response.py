@@ -33,6 +33,12 @@ class Response:
     # Lower-case names. Values are Latin-1, and those of a repeated header are joined by line feeds.
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes | None = None  # None if it was not read
+    rendered: str | None = None  # the HTML that a browser made of it
+
+    @property
+    def content_type(self) -> str:
+        """With its charset."""
+        return self.headers.get("content-type", "").rpartition("\n")[2]
 
 
 class Fetcher(Protocol):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from sitewalk.messages import Job, Result
+from sitewalk.messages import Failure, Job, Result, Visit
 from sitewalk.settings import Settings
 
 
@@ -21,3 +21,10 @@ class Workers(Protocol):
         """Wait for at least one result or for the time to pass. A job is answered exactly once."""
 
     def close(self) -> None: ...
+
+
+def lost(job: Job, for_good: bool) -> Result:
+    """The answer to a job whose worker died. It is run again, unless that has happened too often."""
+    if for_good:
+        return Result(job, Visit(None, Failure.CRASH, "reading it ends the worker process"))
+    return Result(job, Visit(None, Failure.LOST))

@@ -6,9 +6,9 @@ from collections import Counter
 
 from sitewalk.errors import CrawlError, SitewalkError
 from sitewalk.fetch.cookies import CookieJar
-from sitewalk.messages import Failure, Job, Result, Visit
+from sitewalk.messages import Job, Result
 from sitewalk.workers import child
-from sitewalk.workers.interface import Brief
+from sitewalk.workers.interface import Brief, lost
 
 _MOST_BY_DEFAULT = 8  # beyond this the coordinator is the limit
 _BUSY_SHARE = 0.5
@@ -115,12 +115,7 @@ class LocalWorkers:
                 raise CrawlError("Worker processes end as soon as they start. Try reinstalling sitewalk.")
         else:
             self._losses.update(worker.jobs.keys())
-        return [
-            Result(job, Visit(None, Failure.CRASH, "reading it ends the worker process"))
-            if self._losses[job.id] >= _LOSSES_TO_FAIL
-            else Result(job, Visit(None, Failure.LOST))
-            for job in worker.jobs.values()
-        ]
+        return [lost(job, self._losses[job.id] >= _LOSSES_TO_FAIL) for job in worker.jobs.values()]
 
     def _remove(self, worker: _Worker, patience: float = 0) -> None:
         self._workers.remove(worker)

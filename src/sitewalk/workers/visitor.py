@@ -71,7 +71,7 @@ class Visitor:
 
     def _document(self, response: Response, body: bytes) -> Document | None:
         job, visit, headers = response.job, response.visit, response.headers
-        content_type = headers.get("content-type", "").rpartition("\n")[2]
+        content_type = response.content_type
         looks_like_html = is_html(visit.content_type, body)
         # Sitemaps made by scripts are often labelled as HTML, and missing ones often redirect to a page.
         if job.purpose == Purpose.SITEMAP and not (looks_like_html and is_html(None, body)):
@@ -80,7 +80,7 @@ class Visitor:
             return read_sitemap(job.url, content_type, body)
         if looks_like_html and visit.status == 200:
             encoding, html = html_to_unicode(content_type, body)
-            html = getattr(response, "html", html)  # what a browser made of it
+            html = response.rendered or html
             page = read_page(job.url, html, encoding, headers, self._fields, self._settings.keep_html)
             if self._settings.render and page.facts:
                 page = page._replace(facts=page.facts._replace(scripted=False))

@@ -81,8 +81,7 @@ class BrowserFetcher:
     def _start_rendering(self, response: Response) -> bool:
         if response.body is None or not _is_page(response, response.body):
             return False
-        content_type = response.headers.get("content-type", "").rpartition("\n")[2]
-        encoding, html = html_to_unicode(content_type, response.body)
+        encoding, html = html_to_unicode(response.content_type, response.body)
         if not _HAS_SCRIPTS.search(html):
             return False
         rendering = self._renderer.render(response, encoding == "utf-8")

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from sitewalk.errors import SitewalkError
@@ -17,11 +17,6 @@ _MOST_TABS = 16
 _PAGES_PER_TAB = 200  # a tab's process only ever grows
 _OPEN_SECONDS = 60
 _TRIES = 3
-
-
-@dataclass(slots=True)
-class Rendered(Response):
-    html: str | None = None
 
 
 class Renderer:
@@ -91,7 +86,7 @@ class Renderer:
         if snapshot.destination and snapshot.destination.partition("#")[0] != page.job.url:
             # To a reader it is the same as a meta refresh, so it becomes the same kind of link.
             headers = headers | {"refresh": f"0; url={snapshot.destination}"}
-        return Rendered(page.job, page.visit, headers, page.body, snapshot.html)
+        return Response(page.job, page.visit, headers, page.body, snapshot.html)
 
     async def close(self) -> None:
         for task in self._renderings:  # first, or they would start the browser again

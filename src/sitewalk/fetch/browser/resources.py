@@ -9,6 +9,7 @@ from dataclasses import replace
 from sitewalk import urls
 from sitewalk.fetch.response import Response
 from sitewalk.messages import Failure, Job, Purpose, Visit
+from sitewalk.settings import Pairs
 
 Fetch = Callable[[Job], Awaitable[Response]]
 
@@ -59,13 +60,13 @@ class Lane:
         """Seconds, not counting those spent on keeping the pace, which are not the page's fault."""
         return (self._paused_since or time.monotonic()) - self._paused
 
-    async def get(self, address: str, is_script: bool) -> Response | None:
+    async def get(self, address: str, headers: Pairs, is_script: bool) -> Response | None:
         """One hop, or None if the crawl's rules forbid it or the page is over."""
         page, cache = self._page, self._cache
         url = urls.resolve(page.url, address, keep_tracking=True)
         if not (url and urls.is_web(url) and page.fence and page.fence.permits(url)):
             return None
-        job = Job(page.id, url, Purpose.RESOURCE, page.fence.trusts(url), page.reach)
+        job = Job(page.id, url, Purpose.RESOURCE, page.fence.trusts(url), page.reach, headers=headers)
         key = repr(job[1:])
         if response := cache.get(key):
             return response

@@ -18,6 +18,8 @@ _WANTED = ("Script", "Stylesheet", "XHR", "Fetch", "Other")  # a worker's script
 _DROPPED_HEADERS = frozenset(
     {"content-encoding", "content-length", "transfer-encoding", "link", "refresh", "clear-site-data"}
 )
+# These are libcurl's business, or would keep pages from sharing an answer.
+_NOT_PASSED_ON = re.compile(r"sec-|if-|(user-agent|cookie|host|referer|accept-encoding|connection)$")
 _MOST_REQUESTS = 2000
 # Chromium reports no end for some requests, such as one whose body no script reads.
 _UNREPORTED_SECONDS = 1.0
@@ -96,7 +98,8 @@ class Traffic:
         is_new = address not in self._seen
         self._seen.add(address)
         self._new_requests += is_new
-        response = await self._lane.get(request["url"], kind == "Script")
+        passed_on = tuple(sorted(item for item in headers.items() if not _NOT_PASSED_ON.match(item[0])))
+        response = await self._lane.get(request["url"], passed_on, kind == "Script")
         if is_new:
             self._new_requests -= 1
             self._last_news = self._lane.clock()
