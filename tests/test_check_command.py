@@ -2,12 +2,13 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import jsonschema
 import pytest
-from support import links, run, write_files
+from support import COMMAND, links, run, write_files
 
 import sitewalk
 
@@ -178,9 +179,54 @@ def test_an_old_crawl_is_audited_again_offline_under_new_settings(dist):
         ('ignore = [{urls = "x"}]', "'url'"),
         ('concurrency = "many"', "whole number"),
         ("external = yes", "line 1"),
+        ("external = true\n[tool.other]", "'tool'"),
+        ("tool = 1", "table"),
     ],
 )
 def test_a_wrong_setting_is_an_error_that_helps(dist, settings, hint):
     Path("sitewalk.toml").write_text(settings)
     done = run("check", "dist")
     assert done.returncode == 2 and "sitewalk.toml" in done.stderr and hint in done.stderr
+
+
+def test_a_closed_pipe_leaves_the_exit_status_alone(dist):
+    with subprocess.Popen(
+        [*COMMAND, "check", "dist"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as process:
+        process.stdout.close()
+    assert process.returncode == 1
+
+
+def test_a_page_that_is_first_linked_by_another_spelling_is_the_same_page(dist):
+    (dist / "guide/index.html").write_text(links("/dead", "#dead"))
+    run("check", "dist", "--write-baseline", "b.txt", "-o", "old.db")
+    index = dist / "index.html"
+    index.write_text(index.read_text().replace('"guide/"', '"guide/index.html"'))
+    done = run("check", "dist", "--baseline", "b.txt", "-o", "new.db")
+    assert done.returncode == 0 and "fixed" not in done.stdout
+    assert run("diff", "old.db", "new.db").stdout == "No changes.\n"
+
+
+def test_what_was_not_read_is_not_fixed(dist):
+    run("check", "dist", "--write-baseline", "b.txt")
+    assert "fixed" not in run("check", "dist", "--baseline", "b.txt", "--exclude", "guide").stdout
+    (dist / "robots.txt").write_text("User-agent: *\nDisallow: /guide")
+    printed = run("check", "dist", "--baseline", "b.txt").stdout
+    assert "fixed" not in printed and "1 URL skipped because of robots.txt" in printed
+
+
+def test_a_cause_is_named_after_what_the_baseline_leaves_of_it(dist):
+    (dist / "index.html").write_text(links(*(f"/blog/{n}" for n in range(9))))
+    run("check", "dist", "--write-baseline", "b.txt")
+    (dist / "index.html").write_text(links(*(f"/blog/{n}" for n in range(10))))
+    assert "Broken link: /blog/9 " in run("check", "dist", "--baseline", "b.txt").stdout
+
+
+def test_an_unread_page_makes_the_crawl_partial(dist):
+    (dist / "guide/index.html").write_text("x" * 2000)
+    assert run("check", "dist", "--max-body", 0.001).returncode == 3
+
+
+def test_a_folder_that_names_its_host_suggests_base_url(dist):
+    (dist / "index.html").write_text("<link rel=canonical href=https://example.org/docs/>")
+    assert "--base-url https://example.org/docs/" in run("check", "dist").stdout

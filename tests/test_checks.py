@@ -268,7 +268,7 @@ def test_slow_page(serve):
 
 
 def test_a_missing_anchor_on_a_scripted_page_is_only_a_warning(serve):
-    analytics = "<script>document.createElement('script')</script>"
+    analytics = "<script>document.createElement('canvas'); year.innerHTML = 2000</script>"
     site = serve(CLEAN | a(links("/b#x", "#x") + analytics) | b("<div id=app></div><script>start()</script>"))
     findings = sitewalk.crawl(site.url).findings()
     assert {f.href: f.severity for f in findings if f.check == "missing-anchor"} == {
@@ -292,11 +292,20 @@ def test_a_partial_crawl_raises_no_alarm_about_what_it_did_not_see(serve):
 
 
 def test_suggestions(serve):
-    wrong = ["h", "www.example.com/x", "help@example.com", "/B", "/b#Instal", "/old#h", "/logo@2x.png"]
+    wrong = [
+        "h",
+        "www.example.com/x",
+        "help@example.com",
+        "/B",
+        "/b#Instal",
+        "/old#h",
+        "/logo@2x.png",
+        "/B#h",
+    ]
     site = serve(CLEAN | MOVED | a(links(*wrong)) | b("<i id=install></i>"))
     suggested = {f.href: site.short(f.suggestion) for f in sitewalk.crawl(site.url).findings() if f.href}
     assert [suggested[href] for href in wrong] == [
-        "#h", "https://www.example.com/x", "mailto:help@example.com", "/b", "#install", "/b#h", None,
+        "#h", "https://www.example.com/x", "mailto:help@example.com", "/b", "/b#install", "/b#h", None, "/b#h",
     ]  # fmt: skip
 
 
@@ -323,3 +332,37 @@ def test_a_spelling_whose_relative_links_break_is_reported(serve):
         if f.severity == "error"
     ]
     assert broken == [("/c/", "/gone"), ("/c", "/x")]
+
+
+def test_what_may_only_need_a_login_is_no_error(serve):
+    head = "<link rel=https://api.w.org/ href=/api><link rel=preload as=font href=/f.woff2>"
+    site = serve(
+        CLEAN | a(links("/members"), head) | {"/api": Reply(status=403), "/members": Reply(status=401)}
+    )
+    assert {f.href: (f.check, f.severity) for f in sitewalk.crawl(site.url).findings() if f.href} == {
+        "/api": ("broken-link", "warning"),
+        "/members": ("broken-link", "warning"),
+        "/f.woff2": ("broken-asset", "error"),
+    }
+
+
+def test_a_site_built_for_localhost(tmp_path):
+    (tmp_path / "index.html").write_text(canonical("http://localhost:1313/"))
+    (tmp_path / "sitemap.xml").write_text(sitemap("http://localhost:1313/").body)
+    findings = sitewalk.crawl(tmp_path, base_url="https://example.org").findings()
+    assert {f.check for f in findings if f.severity == "error"} == {"broken-canonical", "sitemap-broken"}
+
+
+def test_dead_anchors_are_grouped_by_fragment(serve):
+    routes = {f"/{n}": page(f"p{n}", links(*[f"#own{n}"] * (n < 2), "#content")) for n in range(6)}
+    site = serve(CLEAN | routes | a(links(*routes, "/b#1", "/b#2", "/b#3")))
+    causes = [c for c in sitewalk.crawl(site.url).causes() if c.severity == "error"]
+    labels = [(c.summary.partition(": ")[2].replace(site.origin, ""), c.occurrences) for c in causes]
+    assert labels == [('written as "#content"', 6), ("/b", 3), ("/0#own0", 1), ("/1#own1", 1)]
+
+
+def test_look_alikes_of_faults(serve):
+    alias = {"/old": "<meta http-equiv=refresh content='0;url=/b'>"}
+    body = links("/old#h") + "<noscript><img src='data:,' width=1 height=1></noscript>"
+    site = serve(CLEAN | alias | a(body, html="<html lang=de>", title="<title>Page b</title>"))
+    assert [f.check for f in sitewalk.crawl(site.url).findings() if f.severity != "notice"] == []

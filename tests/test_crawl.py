@@ -71,6 +71,7 @@ def test_page_data_is_what_a_reader_sees(serve):
     [
         ("<h3>c</h3><h2>b</h2>", "b"),
         ("<h3>c</h3>", ""),
+        ("<div hidden><h1>a</h1></div><h1>b</h1>", "b"),
         ('<h1><a class="header-anchor" href="#a">All</a></h1>', "All"),
     ],
 )

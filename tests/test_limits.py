@@ -84,20 +84,79 @@ def sessions_in_the_path(request):
     return "".join(f'<a href="/p{n};jsessionid={uuid.uuid4().hex}">{n}</a>' for n in range(10))
 
 
+def sessions_with_a_clock(request):
+    return sessions(request) + f"Generated in {time.monotonic() % 1:.5f} seconds"
+
+
+def facets_in_a_list(request):
+    chosen = set(filter(None, request.path.partition("=")[2].split(",")))
+    return request.path + links(
+        *("/shop?color=" + ",".join(sorted(chosen | {c})) for c in "abcdefghijklmnopqrst")
+    )
+
+
+def facets_in_the_path(request):
+    chosen = set(filter(None, request.path.split("/")))
+    return request.path + links(
+        *("/" + "/".join(sorted(chosen | {f"f-{c}"})) for c in "abcdefghijklmnopqrst")
+    )
+
+
+def calendar_by_timestamp(request):
+    now = int(request.path.partition("=")[2] or 1_700_000_000)
+    return f"No events at {now}." + links(*(f"/events?t={now + days * 86400}" for days in (-7, -1, 1, 7)))
+
+
 def past_the_last_page(request):
-    return f'No results. <a href="/list?page={int(request.path.partition("=")[2] or 0) + 1}">Next</a>'
+    return f'{request.path}: no results. <a href="/list?page={int(request.path.partition("=")[2] or 0) + 1}">Next</a>'
+
+
+TRAPS = [
+    nesting,
+    calendar,
+    calendar_by_timestamp,
+    past_the_last_page,
+    facets,
+    facets_in_a_list,
+    facets_in_the_path,
+]
+TRAPS += [sessions, sessions_in_the_path, sessions_with_a_clock]
+
+
+def test_a_trap_ends_with_default_flags(serve):
+    site = serve({}, nesting)
+    assert "trap: " in run(site.url, "-q").stdout and len(site.log) < 5000
+
+
+@pytest.mark.parametrize("trap", TRAPS)
+def test_traps_end_and_name_an_exclude_that_works(serve, trap):
+    site = serve({}, trap)
+    done = run(site.url, "-q", "--trap-limit", 100, "--max-pages", 4000)
+    patterns = re.findall(r"trap: .*--exclude '(.*)' avoids it", done.stdout)
+    assert patterns and "--max-pages" not in done.stdout
+    assert not sitewalk.crawl(site.url, exclude=patterns, trap_limit=100).partial
 
 
 @pytest.mark.parametrize(
-    "trap", [nesting, calendar, facets, sessions, sessions_in_the_path, past_the_last_page]
+    ("path", "page"),
+    [
+        ("/rates/{}-01-01", "Rate: 1.{}"),
+        ("/photo?id={}", "<title>Photo {}</title>"),
+        ("/comic?n={}", "<img src='data:,{}'>"),
+    ],
 )
-def test_traps_end_and_name_an_exclude_that_works(serve, trap):
-    site = serve({}, trap)
-    done = run(site.url, "-q")
-    assert done.returncode == 0 and len(site.log) < 5000
-    patterns = re.findall(r"trap: .*--exclude '(.*)' avoids it", done.stdout)
-    assert patterns
-    assert not sitewalk.crawl(site.url, exclude=patterns).partial
+def test_pages_that_differ_only_a_little_are_no_trap(serve, path, page):
+    routes = {
+        path.format(n): page.format(n) + f"<a href={path.format(n + 1)}>Next</a>" for n in range(2000, 2060)
+    }
+    site = serve(routes | {"/": links(path.format(2000))})
+    assert not sitewalk.crawl(site.url, trap_limit=20).partial
+
+
+def test_html_in_place_of_assets_makes_no_pages(serve):
+    site = serve({}, "<link rel=index href=all><img src=img/a.png><script src=js/a.js></script>")
+    assert list(site.pages(sitewalk.crawl(site.url, max_pages=1))) == ["/"]
+    assert set(site.paths) == {"/", "/img/a.png", "/js/a.js"}
 
 
 def test_a_trap_gives_the_same_tables_at_any_concurrency(serve):

@@ -141,3 +141,52 @@ def test_a_short_outage_costs_nothing(serve):
     outage = []
     site = serve({"/": links(*range(100)), "/robots.txt": page}, page)
     assert {url.outcome for url in sitewalk.crawl(site.url).urls()} == {"ok"}
+
+
+def test_resuming_while_the_site_is_still_down_loses_nothing(serve):
+    site = serve({"/": links(*range(50))}, lambda request: request.path)
+    sitewalk.crawl(site.url, output="c.db", max_pages=5).close()
+    site.stop()
+    assert run("c.db", "--resume", "--max-pages", 100).returncode == 3
+    site.start()
+    assert len(sitewalk.crawl(output="c.db", resume=True).link_counts()) == 51
+
+
+@pytest.mark.parametrize(
+    ("wall", "width"),
+    [
+        (Reply(status=503), 1),
+        (Reply(status=502), 20),
+        (Reply(status=403, headers={"cf-mitigated": "challenge"}), 200),
+    ],
+    ids=["a chain", "a short queue", "a bot wall"],
+)
+def test_an_outage_is_seen_whatever_is_queued(serve, wall, width):
+    def last_good_page(request):
+        site.routes, site.fallback = {"/robots.txt": wall} if width == 1 else {}, wall
+        return links(*range(width))
+
+    site = serve({"/": links("a"), "/a": last_good_page})
+    assert run(site.url, "-o", "c.db").returncode == 3
+    assert {url.outcome for url in sitewalk.open("c.db").urls()} == {"ok", "pending"}
+
+
+def test_one_url_that_is_closed_for_an_hour_costs_no_other(serve):
+    site = serve(
+        {"/": links("shop", *range(20)), "/shop": Reply(status=503, headers={"Retry-After": "3600"})}, "page"
+    )
+    assert Counter(url.outcome for url in sitewalk.crawl(site.url).urls()) == {"ok": 21, "broken": 1}
+    assert site.paths.count("/shop") == 1
+
+
+def test_the_get_after_a_failed_head_keeps_the_pace(serve):
+    def busy_for_head(request):
+        return (
+            Reply(status=503, headers={"Retry-After": "0"})
+            if request.method == "HEAD"
+            else text("", "image/png")
+        )
+
+    site = serve({"/": "<img src=a.png><img src=b.png><img src=c.png>", "/c.png": busy_for_head})
+    assert site.urls(sitewalk.crawl(site.url, rate=5))["/c.png"].outcome == "ok"
+    assert site.log[-1].time - site.log[0].time >= 0.19 * (len(site.log) - 1)

@@ -113,6 +113,16 @@ def test_a_redirect_that_sets_a_cookie_is_no_loop(serve, via):
     assert list(site.pages(sitewalk.crawl(site.url))) == ["/", "/a"]
 
 
+@pytest.mark.parametrize("concurrency", [1, 8])
+def test_a_cookie_gate_that_several_pages_share(serve, concurrency):
+    gate = redirect("/a", **{"Set-Cookie": "in=1"})
+    site = serve(
+        {"/": links("a", "b", "c"), "/gate": gate},
+        lambda r: r.path if r.headers["Cookie"] else redirect("/gate"),
+    )
+    assert list(site.pages(sitewalk.crawl(site.url, concurrency=concurrency))) == ["/", "/a", "/b", "/c"]
+
+
 def test_cookies_reach_every_worker(serve):
     heavy = "<p>word</p>" * 20_000
     site = serve({"/": Reply(links(*range(150)), headers={"Set-Cookie": "id=7; Path=/; HttpOnly"})}, heavy)
@@ -148,7 +158,11 @@ def test_a_query_goes_out_in_the_pages_encoding(serve):
 def test_odd_but_working_servers(serve):
     site = serve(
         {
-            "/": links("gzip", "coding", "streamed", "header"),
+            "/": links("gzip", "trailing", "xhtml", "coding", "streamed", "header"),
+            "/trailing": Reply(
+                gzip.compress(b"<title>ok</title>") + b"<!-- cached -->", headers={"Content-Encoding": "gzip"}
+            ),
+            "/xhtml": text("<script src='data:,'/><title>ok</title>", "application/xhtml+xml"),
             "/gzip": Reply(gzip.compress(b"<title>ok</title>"), headers={"Content-Encoding": "gzip"}),
             "/coding": Reply("<title>ok</title>", headers={"Content-Encoding": "UTF-8"}),
             "/streamed": lambda request: Reply(iter([b"<title>o", b"k</title>"])),
@@ -156,4 +170,4 @@ def test_odd_but_working_servers(serve):
             "/next": text("<title>ok</title>", "text/plain, text/html"),
         }
     )
-    assert [page.title for page in sitewalk.crawl(site.url).pages()][1:] == ["ok"] * 5
+    assert [page.title for page in sitewalk.crawl(site.url).pages()][1:] == ["ok"] * 7

@@ -151,3 +151,10 @@ def test_a_crawl_that_cannot_start_replaces_nothing(site):
     site.routes["/"] = Reply(status=403)
     assert run(site.url, "-o", "c.db", "--overwrite").returncode == 3
     assert Path("c.db").read_bytes() == before
+
+
+def test_the_sites_cookies_are_fetched_again(serve):
+    home = Reply(links(*range(20)), headers={"Set-Cookie": "s=1"})
+    site = serve({"/": home}, lambda request: request.path if request.headers["Cookie"] else redirect("/"))
+    sitewalk.crawl(site.url, output="c.db", max_pages=5).close()
+    assert len(sitewalk.crawl(output="c.db", resume=True, max_pages=99).link_counts()) == 21

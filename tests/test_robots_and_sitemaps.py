@@ -98,6 +98,27 @@ def test_a_bad_sitemap_is_a_finding(serve, body):
     assert not any("root" in path for path in site.paths)
 
 
+@pytest.mark.parametrize(
+    "around",
+    [
+        "{}<script>x()</script>",
+        "Warning: on line 3\n<?xml version='1.0'?>{}",
+        "<!-- made today -->\n\ufeff{}",
+    ],
+)
+def test_text_around_a_sitemap_costs_no_entry(serve, around):
+    site = serve({"/sitemap.xml": around.format(sitemap("/a\x0b", "/b").body)}, lambda request: request.path)
+    assert list(site.pages(sitewalk.crawl(site.url))) == ["/", "/a", "/b"]
+
+
+def test_entries_before_an_error_are_kept(serve):
+    site = serve(
+        {"/sitemap.xml": text("<urlset><url><loc>/a</loc></url><url></loc></urlset>")},
+        lambda request: request.path,
+    )
+    assert list(site.pages(sitewalk.crawl(site.url))) == ["/", "/a"]
+
+
 def test_a_page_served_in_place_of_a_sitemap_is_nothing(serve):
     site = serve(
         {

@@ -56,9 +56,23 @@ def test_a_mistyped_secret_is_not_echoed(arguments):
 
 ACTING = [
     "/?add-to-cart=7", "/p?replytocom=3", "/x?a=1&_wpnonce=ab", "/w/index.php?title=A&action=info", "/w?oldid=5",
-    "/cdn-cgi/l/email-protection", "/cart/add?id=1", "/item?action=delete",
+    "/cdn-cgi/l/email-protection", "/cart/add?id=1", "/item?action=delete_post", "/?route=checkout/cart/add",
+    "/cart?add=1&id=3", "/delete.php?id=3", "/index.php?action=markpatrolled&title=X", "/en/cart/add/5",
 ]  # fmt: skip
-HARMLESS = ["/docs/logout", "/blog/add-to-cart-buttons", "/?action=list", "/edit"]
+HARMLESS = [
+    "/docs/logout",
+    "/blog/add-to-cart-buttons",
+    "/?action=list",
+    "/edit",
+    "/wiki/Trackback",
+    "/docs/api/cart/add",
+]
+HARMLESS += [
+    "/search?title=dune&action=search",
+    "/xmlrpc.php-attacks",
+    "/wiki/Special:UserLogout",
+    "/blogout",
+]
 
 
 def test_links_that_act_are_skipped(serve):
@@ -69,7 +83,7 @@ def test_links_that_act_are_skipped(serve):
     assert all("acts" in found[path].reason for path in [*ACTING, "/send", "/ping"])
     site.log.clear()
     sitewalk.crawl(site.url, auth="a:b")
-    assert "/docs/logout" not in site.paths
+    assert set(HARMLESS) - set(site.paths) == {"/docs/logout", "/wiki/Special:UserLogout"}
     sitewalk.crawl(site.url, follow_actions=True)
     assert set(ACTING) <= set(site.paths)
 

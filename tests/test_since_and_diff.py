@@ -58,6 +58,16 @@ def test_since_equals_a_fresh_crawl_and_downloads_only_what_changed(serve, heade
     assert Path("old.db").read_bytes() == before
 
 
+def test_since_sees_a_robots_header_go(serve):
+    answer = validating({"/": "home"}, "ETag")
+    site = serve(
+        {"/": Reply("home", headers={"X-Robots-Tag": "noindex", "ETag": f'"{zlib.crc32(b"home")}"'})}
+    )
+    sitewalk.crawl(site.url, output="old.db").close()
+    site.routes["/"] = answer
+    assert next(sitewalk.crawl(site.url, since="old.db").pages()).indexable
+
+
 OLD = {
     "/": links("same", "edited", "deleted", "moved", "unlinked", "fixed") + "<img src=i.png alt=i>",
     "/same": "<link rel=canonical href=/same>same",

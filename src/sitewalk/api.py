@@ -1,5 +1,6 @@
 """The library's three entry points."""
 
+import inspect
 import os
 import shutil
 import tempfile
@@ -7,10 +8,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from sitewalk.errors import UsageError
 from sitewalk.messages import Result
 from sitewalk.records import Page
 from sitewalk.result import Crawl
-from sitewalk.rules import Rules
+from sitewalk.rules import Rules, checked_rules
 
 Target = str | os.PathLike[str] | None
 
@@ -27,7 +29,9 @@ def crawl(
     Without `output`, the crawl lives in a temporary file until it is closed. `on_page` is called with each
     page while the crawl runs, in crawl order. Raises `UsageError` or `CrawlError`.
     """
-    return crawl_watched(target, options, rules or Rules(), [], on_page)
+    if inspect.iscoroutinefunction(on_page):
+        raise UsageError("on_page is a coroutine function, which needs `await sitewalk.acrawl(...)`.")
+    return crawl_watched(target, options, checked_rules(rules), [], on_page)
 
 
 async def acrawl(
@@ -39,7 +43,6 @@ async def acrawl(
 ) -> Crawl:
     """`crawl`, leaving the event loop free. `on_page` runs on the loop, and may be a coroutine function."""
     import asyncio
-    import inspect
 
     loop, canceller = asyncio.get_running_loop(), _Canceller()
 
@@ -52,7 +55,7 @@ async def acrawl(
 
     announcer = announce_from_thread if on_page else None
     running = loop.run_in_executor(
-        None, crawl_watched, target, options, rules or Rules(), [canceller], announcer
+        None, crawl_watched, target, options, checked_rules(rules), [canceller], announcer
     )
     try:
         return await asyncio.shield(running)

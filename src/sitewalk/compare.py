@@ -9,7 +9,7 @@ from typing import Any
 from xxhash import xxh3_64_intdigest
 
 from sitewalk import urls
-from sitewalk.audit.baseline import finding_key
+from sitewalk.audit.baseline import comparable, finding_key
 from sitewalk.packing import unpack
 from sitewalk.records import Finding
 from sitewalk.result import Crawl
@@ -56,7 +56,9 @@ def compare(old: Crawl, new: Crawl) -> Diff:
         f"The old crawl is partial, so an added page may not be new: {why}" for why in old.partial[:1]
     ]
     gaps = new.partial[:1]
-    if not gaps and any(old.meta["settings"][name] != new.meta["settings"][name] for name in _SCOPE_SETTINGS):
+    if not gaps and any(
+        old.meta["settings"].get(name) != new.meta["settings"].get(name) for name in _SCOPE_SETTINGS
+    ):
         gaps = ["it was made with another --scope, --include, --exclude or --no-sitemaps"]
     diff.notes += [f"The new crawl is partial, so nothing counts as removed or fixed: {why}" for why in gaps]
     with contextlib.closing(sqlite3.connect("")) as db:  # on disk, for sites of any size
@@ -67,6 +69,7 @@ def compare(old: Crawl, new: Crawl) -> Diff:
                 db.executemany(
                     f"INSERT OR IGNORE INTO {name} VALUES (?{', ?' * len(_COLUMNS)})", _states(crawl)
                 )
+        _match_respelled_pages(db)
         width = len(_COLUMNS) + 1
         for row in db.execute("SELECT * FROM old LEFT JOIN new ON new.key = old.key ORDER BY old.rowid"):
             before, after = (
@@ -81,8 +84,21 @@ def compare(old: Crawl, new: Crawl) -> Diff:
             )
         ]
     diff.new_findings = _findings_only_in(new, old)
-    diff.fixed_findings = [] if gaps else _findings_only_in(old, new)
+    gone = [] if gaps else _findings_only_in(old, new)
+    diff.fixed_findings = [f for f in gone if new.can_judge(urls.without_host(f.url, old.own_hosts))]
     return diff
+
+
+def _match_respelled_pages(db: sqlite3.Connection) -> None:
+    """A page that is now first linked as /a/index.html, and was as /a/, gets its old key."""
+    db.create_function("loose", 1, urls.loose, deterministic=True)
+    only_in = "SELECT key, loose(key) AS page FROM {} WHERE is_page = 2 "
+    only_in += "AND key NOT IN (SELECT key FROM {} WHERE is_page != 1)"
+    pairs = db.execute(
+        f"WITH o AS MATERIALIZED ({only_in.format('old', 'new')}), n AS MATERIALIZED ({only_in.format('new', 'old')}) "
+        "SELECT o.key, n.key FROM o JOIN n USING (page)"
+    ).fetchall()
+    db.executemany("UPDATE OR REPLACE new SET key = ? WHERE key = ?", pairs)
 
 
 def _states(crawl: Crawl) -> Iterator[tuple[Any, ...]]:
@@ -100,7 +116,7 @@ def _states(crawl: Crawl) -> Iterator[tuple[Any, ...]]:
                   title, heading, description, canonical, indexable, text
            FROM (SELECT * FROM site_url WHERE internal
                  ORDER BY outcome != 'ok', same_as_id IS NOT NULL, position LIMIT -1) u
-           LEFT JOIN page p ON p.id = coalesce(u.same_as_id, u.id) AND u.outcome = 'ok'
+           LEFT JOIN page p ON p.id = coalesce(u.same_as_id, u.id) AND p.id IN (SELECT id FROM score)
            LEFT JOIN score s ON s.id = p.id LEFT JOIN content c ON c.id = p.id"""
     ):
         digest = text and xxh3_64_intdigest(unpack(text)) >> 1
@@ -165,9 +181,9 @@ def _large_moves(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
 
 def _findings_only_in(crawl: Crawl, other: Crawl) -> list[Finding]:
     hosts = crawl.own_hosts | other.own_hosts
-    known = {hash(finding_key(finding, hosts)) for finding in other.findings()}
+    known = {hash(comparable(finding_key(finding, hosts))) for finding in other.findings()}
     return [
         finding
         for finding in crawl.findings()
-        if finding.check not in _TIMED_CHECKS and hash(finding_key(finding, hosts)) not in known
+        if finding.check not in _TIMED_CHECKS and hash(comparable(finding_key(finding, hosts))) not in known
     ]

@@ -31,10 +31,12 @@ def load_config(path: str | None) -> Config:
         import tomllib
 
         table = tomllib.loads(text)
-        return _config(
-            table.get("tool", {}).get("sitewalk", {}) if shared or "tool" in table else table,
-            os.path.dirname(found),
-        )
+        if shared or table.keys() == {"tool"}:
+            tools = table.get("tool", {})
+            table = tools.get("sitewalk", {}) if isinstance(tools, dict) else tools
+        if not isinstance(table, dict):
+            raise UsageError("tool.sitewalk must be a table.")
+        return _config(table, os.path.dirname(found))
     except OSError as error:
         raise UsageError(f"Cannot read {found}: {error.strerror}.") from None
     except UnicodeError:

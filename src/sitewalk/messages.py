@@ -58,7 +58,9 @@ class Failure(StrEnum):
     OUTSIDE_FOLDER = "outside the folder"
     RENDER = "rendering failed"
     CRASH = "unreadable"
-    LOST = "worker lost"  # never stored: the job is simply run again
+    # These two are never stored: the job is simply run again.
+    LOST = "worker lost"
+    NEEDS_GET = "HEAD was not enough"
 
 
 class Plan(NamedTuple):
@@ -78,6 +80,10 @@ class Fence(Protocol):
     def trusts(self, url: str) -> bool: ...
 
 
+# With these a URL was not read, but nothing says that a visitor would be let down.
+OUR_OWN_LIMITS = (Failure.TOO_LARGE, Failure.CRASH, Failure.RENDER, Failure.PROXY)
+
+
 class Job(NamedTuple):
     id: int
     url: str
@@ -86,6 +92,7 @@ class Job(NamedTuple):
     reach: Reach = Reach.PUBLIC
     etag: str | None = None
     modified: str | None = None
+    again: bool = False  # it has been tried before, so HEAD will not do
     # Only with --render. A page's own requests use the page's slot, this many seconds apart.
     gap: float = 0
     fence: Fence | None = None
@@ -119,7 +126,7 @@ class Visit:
             return _OUTCOMES.get(self.failure, "broken"), reason
         if self.location:
             return "redirect", None
-        if self.status and 200 <= self.status < 300:
+        if self.status and 200 <= self.status < 400:
             return "ok", None
         if self.status == 429:
             return "unverified", "HTTP 429: rate limited"
@@ -149,7 +156,7 @@ class PageFacts(NamedTuple):
     has_viewport: bool
     scripted: bool  # scripts seem to build the page, so its HTML is not what a reader sees
     identity: int  # equal for pages that show the same thing
-    gist: int  # equal for pages that say the same; see `extract.page.gist`
+    gist: int  # equal for pages that say the same; see `extract.gist`
     extracted: str | None  # JSON
 
 

@@ -60,7 +60,7 @@ def build(holder: type[T], values: Mapping[str, Any]) -> T:
 
 def checked(name: str, spec: Option, value: Any) -> Any:
     """The value in its stored form."""
-    shown = flag(name, spec)
+    shown = flag(name, spec) if spec.group else name  # without a group it has no flag
     match spec.kind, value:
         case "switch", bool():
             return value

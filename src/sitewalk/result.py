@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
+import orjson
+
 from sitewalk import urls
 from sitewalk.errors import UsageError
 from sitewalk.graph.standing import click_path, derive_standing
-from sitewalk.messages import LIMITS
+from sitewalk.messages import LIMITS, OUR_OWN_LIMITS, Rule
 from sitewalk.records import Cause, Finding, Link, Page, Url
-from sitewalk.rules import Rules
+from sitewalk.rules import Rules, checked_rules
 from sitewalk.store import file
 from sitewalk.store.rows import Rows
 
@@ -32,7 +34,7 @@ class Crawl:
         cleanup: Callable[[], object] | None = None,
     ) -> None:
         self.path = os.fspath(path)
-        self.rules = rules or Rules()
+        self.rules = checked_rules(rules)
         self.db = db = file.connect(self.path, writable=True)
         self._close = weakref.finalize(self, _close, db, cleanup)
         self.rows = Rows(db)
@@ -126,13 +128,29 @@ class Crawl:
             )
         with self.reading():
             left_out = self.db.execute(
-                f"SELECT reason, count(*) FROM site_url WHERE internal AND (rule IN ({', '.join('?' * len(LIMITS))}) "
-                "OR outcome = 'unverified' OR reason LIKE 'robots.txt could not%') GROUP BY reason ORDER BY 2 DESC, 1",
-                LIMITS,
+                """SELECT reason, count(*) FROM site_url WHERE internal AND (
+                     rule IN (SELECT value FROM json_each(?)) OR failure IN (SELECT value FROM json_each(?))
+                     OR outcome = 'unverified' OR reason LIKE 'robots.txt could not%')
+                   GROUP BY reason ORDER BY 2 DESC, 1""",
+                [orjson.dumps(names).decode() for names in (LIMITS, OUR_OWN_LIMITS)],
             ).fetchall()
             has_page = self.db.execute("SELECT 1 FROM site_page").fetchone()
         reasons += [f"{count:,} URL{'s' * (count > 1)} not read: {reason}" for reason, count in left_out]
         return reasons or ([] if has_page else ["it found no HTML page"])
+
+    def can_judge(self, page: str) -> bool:
+        """Whether a finding that this page, given as a path, does not have here is really gone."""
+        read, skipped, narrowed = self._coverage
+        return (key := urls.loose(page)) in read or not (narrowed or key in skipped)
+
+    @cached_property
+    def _coverage(self) -> tuple[set[str], set[str], bool]:
+        read, skipped, narrowed = set[str](), set[str](), bool(self.partial)
+        for url, outcome, rule in self.db.execute("SELECT url, outcome, rule FROM site_url WHERE internal"):
+            unread = outcome in ("skipped", "pending", "unverified")
+            (skipped if unread else read).add(urls.loose(urls.without_host(url, self.own_hosts)))
+            narrowed |= rule == Rule.SCOPE
+        return read, skipped, narrowed
 
     def audit(self, *, complete: bool = True) -> None:
         """Make sure that the findings are there. A finished file keeps them, if it can be written."""

@@ -83,6 +83,14 @@ class Rules:
         return f"{__version__} {self!r}"
 
 
+def checked_rules(rules: object) -> Rules:
+    if not isinstance(rules, Rules | None):
+        raise UsageError(
+            "rules must be made with sitewalk.Rules.of(severity=..., thresholds=..., ignore=...)."
+        )
+    return rules or Rules()
+
+
 def _ignore(entry: Any) -> Ignore:
     entry = {"check": entry} if isinstance(entry, str) else entry
     if (

@@ -21,7 +21,7 @@ CONTENT, LIMITS, MACHINES = "content", "limits", "machines"
 @dataclass(frozen=True, repr=False)  # no repr, since it holds secrets
 class Settings:
     output: str | None = option(
-        None, "path", "the crawl file to write (default: named after the host and the time)",
+        None, "path", "the crawl file (default: named after the host and the time; check keeps none)",
         FILE, "FILE", flags=("-o", "--output"), on_resume="forget")
     resume: bool = option(
         False, "switch", "go on with the unfinished crawl in the file", FILE, on_resume="forget")

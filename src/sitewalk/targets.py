@@ -12,7 +12,6 @@ from sitewalk.errors import UsageError
 from sitewalk.messages import Plan
 from sitewalk.settings import Settings
 
-PLACEHOLDER_ORIGIN = "https://site.invalid"
 _HOST_LIKE = re.compile(
     r"(?i)(https?://|//)?(localhost|([\w-]+\.)+([^\W\d_]{2,}|xn--[\w-]+)|(\d+\.){3}\d+)(:\d+)?([/?#]|$)"
 )
@@ -23,7 +22,7 @@ _LONGEST_LIST = 200_000_000
 
 def plan_for(target: str | None, settings: Settings) -> Plan:
     if target is not None and os.path.isdir(target):
-        base = start_url(settings.base_url or PLACEHOLDER_ORIGIN, "--base-url ").partition("?")[0]
+        base = start_url(settings.base_url or urls.PLACEHOLDER_ORIGIN, "--base-url ").partition("?")[0]
         base = base.removesuffix("/") + "/"
         listed = read_url_list(settings.urls, base) if settings.urls else []
         return Plan(base, listed, os.path.abspath(target), start_may_fail=True)
@@ -38,7 +37,9 @@ def plan_for(target: str | None, settings: Settings) -> Plan:
 
 def start_url(text: str, label: str = "") -> str:
     typed = text.strip()
-    shown = label + repr(re.sub(r"[^/]*@", "", typed))  # without a password
+    shown = label + repr(_without_password(typed))
+    if label and "://" not in typed and not _HOST_LIKE.match(typed):
+        raise UsageError(f"{shown} is not a whole URL, such as https://example.com/docs/.")
     if "://" not in typed:
         if os.path.isfile(typed):
             raise UsageError(f"{shown} is a file. Name a URL, or the folder of a built site.")
@@ -51,6 +52,10 @@ def start_url(text: str, label: str = "") -> str:
     if url is None:
         raise UsageError(f"{shown} is not a valid http or https URL.")
     return url
+
+
+def _without_password(text: str) -> str:
+    return re.sub(r"(?s)^(\w+://)?.*@", r"\1", text)
 
 
 def credentials_in(target: str | None) -> str | None:
@@ -85,7 +90,9 @@ def read_url_list(path: str, base: str | None) -> list[str]:
             found[url] = None
         elif found or "://" in cell or cell.startswith("/"):  # anything else above the first URL is a heading
             advice = " Name the site too, so that paths have a host." if cell.startswith("/") else ""
-            raise UsageError(f"Line {number} of {path} is not an http or https URL: {cell[:80]!r}.{advice}")
+            raise UsageError(
+                f"Line {number} of {path} is not an http or https URL: {_without_password(cell)[:80]!r}.{advice}"
+            )
     if not found:
         raise UsageError(f"The URL list {path} holds no URL.")
     return list(found)
@@ -132,7 +139,7 @@ def _delimiter(lines: list[str]) -> str | None:
     """None for one URL a line. URLs hold commas and semicolons too, so a table has to show that it is one."""
     first_url = next((index for index, line in enumerate(lines) if re.search(r"/|\w\.[a-z]{2}", line)), 0)
     heading, body = lines[max(first_url - 1, 0) : first_url], lines[first_url:]
-    if any("\t" in line.strip() for line in body):
+    if sum("\t" in line.strip() for line in heading + body) * 2 > len(heading + body):
         return "\t"
     for mark in sorted(",;|", key=lambda mark: -sum(line.count(mark) for line in heading or body)):
         in_every_line = bool(body) and all(mark in line for line in body)

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 from ada_url import join_url
 
 WEB = ("http://", "https://")
+PLACEHOLDER_ORIGIN = "https://site.invalid"  # of a folder that was given no address
 _ROOTED = ("/", *WEB)
 _TRACKING = re.compile(r"(?:utm_[^=]*|gclid|fbclid|msclkid)(?:=|$)")
 _PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
@@ -156,15 +157,6 @@ def spelling(url: str) -> str:
     return site_name(url) + _INDEX_FILE.sub("", unquote(path(url)).lower())
 
 
-_DIGIT = re.compile(r"[0-9]")
-_DATED = re.compile(
-    r"(?=[\dckaymwd])(?:(?<!\d)(?:\d{4}[-/._]\d\d?|\d\d?[-/._]\d{4}|(?:19|2\d)\d\d[01]\d(?:[0-3]\d)?)(?!\d)"
-    r"|\b(?:cal|calendar|kalender|agenda|year|month|week|day|date)(?![a-z])\D{0,20}\d)",
-    re.IGNORECASE,
-)
-
-
-def is_dated(url: str) -> bool:
-    """Whether the URL looks like a page of a calendar."""
-    start = url.index("/", 8)
-    return _DIGIT.search(url, start) is not None and _DATED.search(url, start) is not None
+def loose(address: str) -> str:
+    """A path or URL without the ending by which the name of one page can vary from crawl to crawl."""
+    return re.sub(r"(/(index(\.html?)?)?|\.html)(?=\?|$)", "", address, count=1)

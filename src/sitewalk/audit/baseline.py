@@ -5,7 +5,7 @@ so that one baseline serves a build folder, staging and production.
 """
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from pathlib import Path
 from urllib.parse import quote
 
@@ -21,7 +21,7 @@ _HEADER = "# Findings that `sitewalk check --baseline` accepts: check, page and 
 def finding_key(finding: Finding, hosts: Container[str]) -> str:
     target = urls.without_host(finding.target, hosts) if finding.target else finding.href or ""
     if finding.check == "missing-anchor":
-        target += f"#{urls.fragment(finding.href or '')}"
+        target = f"{target * (finding.target != finding.url)}#{urls.fragment(finding.href or '')}"
     elif finding.check == "near-duplicate":
         target = ""  # which of several it is compared with is chance
     target = re.sub(r"[\s\0-\x1f\x7f-\x9f]", lambda match: quote(match[0]), target)
@@ -34,17 +34,28 @@ def baseline_text(rows: Rows, hosts: Container[str]) -> str:
     return _HEADER + "".join(f"{key}\n" for key in sorted(keys))
 
 
-def apply_baseline(rows: Rows, known: set[str], hosts: Container[str]) -> tuple[int, list[str]]:
-    """Delete the known findings. Returns how many there were, and the known keys that no longer occur."""
-    accepted, unseen = [], set(known)
+def comparable(key: str) -> tuple[str, ...]:
+    """A page is named by whichever of its spellings is linked first, and that may change."""
+    check, page, *target = key.split(" ")
+    return check, urls.loose(page), *target
+
+
+def apply_baseline(
+    rows: Rows, known: set[str], hosts: Container[str], can_judge: Callable[[str], bool]
+) -> tuple[int, list[str]]:
+    """Delete the known findings. Returns how many there were, and the known keys that are fixed."""
+    wanted, seen = set(map(comparable, known)), set()
+    accepted = []
     row_ids = rows.db.execute("SELECT rowid FROM finding ORDER BY rowid")
     for row_id, finding in zip(row_ids, rows.findings(), strict=True):
-        if (key := finding_key(finding, hosts)) in known:
+        if (key := comparable(finding_key(finding, hosts))) in wanted:
             accepted.append(row_id)
-            unseen.discard(key)
+            seen.add(key)
     rows.db.executemany("DELETE FROM finding WHERE rowid = ?", accepted)
     recount(rows.db)
-    return len(accepted), sorted(unseen)
+    return len(accepted), sorted(
+        key for key in known if comparable(key) not in seen and can_judge(key.split(" ")[1])
+    )
 
 
 def read_baseline(path: str) -> set[str]:

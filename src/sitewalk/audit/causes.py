@@ -39,7 +39,12 @@ class Causes:
             if self._ignores and self._is_ignored(check, hit):
                 continue
             severity = "warning" if hit.doubtful and level == "error" else level
-            key = check.id, severity, hit.group, hit.target if hit.group is None else None
+            key = (
+                check.id,
+                severity,
+                hit.group,
+                hit.target and hit.target + hit.fragment if hit.group is None else None,
+            )
             if (strand := self._strands.get(key)) is None:
                 strand = self._strands[key] = len(self._strands)
                 self._hrefs[strand] = hit.href
@@ -118,13 +123,25 @@ def group_targets(hrefs: dict[str, str | None]) -> Iterator[tuple[str, list[str]
     by_href: defaultdict[str | None, list[str]] = defaultdict(list)
     for target, href in hrefs.items():
         by_href[href].append(target)
-    by_host: defaultdict[str, list[str]] = defaultdict(list)
+    by_page: defaultdict[str, list[str]] = defaultdict(list)
     for href, targets in by_href.items():
         if href is not None and len(targets) >= _SAME_HREF:
             yield f'written as "{href}"', targets
         else:
             for target in targets:
-                by_host[urls.origin(target) + "/"].append(target)
+                by_page[target.partition("#")[0]].append(target)
+    for label, pages in _by_folder(by_page):
+        targets = [target for page in pages for target in by_page[page]]
+        if len(pages) > 1 or len(targets) >= _SAME_HREF:
+            yield label, targets
+        else:
+            yield from ((target, [target]) for target in targets)
+
+
+def _by_folder(pages: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+    by_host: defaultdict[str, list[str]] = defaultdict(list)
+    for page in pages:
+        by_host[urls.origin(page) + "/"].append(page)
     folders = list(by_host.items())
     while folders:
         folder, targets = folders.pop()
@@ -154,3 +171,8 @@ def recount(db: sqlite3.Connection) -> None:
         "UPDATE cause SET (occurrences, pages, targets) = (SELECT count(*), count(DISTINCT url_id), "
         "count(DISTINCT target) FROM finding WHERE cause_id = cause.id)"
     )
+    query = "SELECT id, summary, targets, (SELECT target FROM finding WHERE cause_id = cause.id) FROM cause"
+    for cause_id, summary, targets, target in db.execute(query).fetchall():
+        if match := re.fullmatch(r"([^:]*: )[\d,]+( URLs under \S+)", summary):
+            label = f"{targets:,}{match[2]}" if targets > 1 else target
+            db.execute("UPDATE cause SET summary = ? WHERE id = ?", (match[1] + label, cause_id))

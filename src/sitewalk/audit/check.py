@@ -18,6 +18,7 @@ class Hit(NamedTuple):
     text: str | None = None
     suggestion: str | None = None
     group: str | None = None  # names its cause; without one, hits are grouped by their targets
+    fragment: str = ""  # with its "#", if that is what is wrong with the target
     doubtful: bool = False  # at most a warning
 
 
@@ -60,6 +61,7 @@ def links_to(
     details: dict[int, str],
     kinds: Callable[[str], bool],
     suggest: Callable[[Source, list[Any]], str | None] = lambda source, row: None,
+    doubt: Callable[[int, str], bool] = lambda target, kind: False,
 ) -> Visitor | None:
     """Report each reference of these kinds to one of these URLs. Other documents are never unpacked."""
     wanted = details.keys()
@@ -69,7 +71,13 @@ def links_to(
             return ()
         slots = {slot: details[target] for slot, target in enumerate(source.targets) if target in wanted}
         return [
-            link_hit(source, row, slots[row[0]], suggestion=suggest(source, row))
+            link_hit(
+                source,
+                row,
+                slots[row[0]],
+                suggestion=suggest(source, row),
+                doubtful=doubt(source.targets[row[0]], kind_of(row)),
+            )
             for row in source.rows
             if row[0] in slots and kinds(kind_of(row))
         ]

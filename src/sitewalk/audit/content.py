@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from sitewalk.audit.check import Check, Hit, Query, sql
 from sitewalk.audit.subject import Subject
 
-# Nobody reads a page that only forwards, and a host shows 404.html only in place of another.
-_PAGES = "site_page JOIN trait USING (id) WHERE NOT forwards AND coalesce(file, '') != '404.html'"
+# Nobody reads a page that only forwards, a host's error page, or a file that proves who owns the site.
+_PAGES = """site_page JOIN trait USING (id) WHERE NOT forwards AND NOT (
+    '/' || coalesce(file, '') GLOB '*/[45]0[0-9].html' OR '/' || coalesce(file, '') GLOB '*/404/index.html'
+    OR depth IS NULL AND (url GLOB '*/google[0-9a-f]*.html' OR url GLOB '*/yandex_*.html'))"""
 _COMPARABLE = f"{_PAGES} AND indexable AND NOT (scripted AND words < :thin_words)"
 _FEWEST_WORDS_TO_COMPARE = 30
 _SOFT_404_WORDS = 150
 _NOT_FOUND = re.compile(
     r"(?:(?:error|oops|sorry|http)\W*)?(?:404\W*(?:error\W*)?)?"
-    r"(?:404|(?:(?:the|this|that) )?(?:(?:page|file|product|article|content) )?(?:was )?not found|nothing found"
+    r"(?:404|(?:(?:the|this|that) )?(?:(?:page|file|product|article|content) )?(?:was )?not found"
+    r"|(?:we )?(?:couldn.t|could not|can.t|cannot) find (?:that|this|the) page.{0,30}"
     r"|(?:(?:the|this|that) )?page (?:does not|doesn.t|no longer) exists?|page (?:cannot|can.t|could not) be found"
     r"|seite nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada)(?:\W*404)?\W*",
     re.IGNORECASE,
@@ -27,12 +30,14 @@ def _pages(condition: str, detail: str) -> Query:
 
 
 def _repeated(column: str, empty: str, group: str, what: str) -> Query:
+    language = "''" if what == "text" else "lower(lang)"  # translations may share a name
     return sql(
         f"""WITH repeated AS MATERIALIZED (
-              SELECT {column} AS value, count(*) AS times, min(position), url AS first_url
-              FROM {_COMPARABLE} AND {column} != {empty} GROUP BY {column} HAVING times > 1)
+              SELECT {column} AS value, {language} AS language, count(*) AS times, min(position), url AS first_url
+              FROM {_COMPARABLE} AND {column} != {empty} GROUP BY {column}, {language} HAVING times > 1)
             SELECT id AS url_id, times || ' pages have this {what}' AS detail, {group} AS "group"
-            FROM (SELECT * FROM {_COMPARABLE}) JOIN repeated ON {column} = value ORDER BY position"""
+            FROM (SELECT * FROM {_COMPARABLE}) JOIN repeated ON {column} = value AND {language} = language
+            ORDER BY position"""
     )
 
 
@@ -160,9 +165,7 @@ CHECKS = [
         "Page with little text",
         why="Beyond the menus and footers of the site, it gives readers and search engines little to go on.",
         fix="Add to it, merge it into another page, or mark it noindex.",
-        query=_pages(
-            "indexable AND NOT scripted AND words < :thin_words", "'it has ' || words || ' words of its own'"
-        ),
+        query=_pages("indexable AND NOT scripted AND words < :thin_words", "'words of its own: ' || words"),
     ),
     Check(
         "duplicate-content",

@@ -4,29 +4,11 @@ import re
 from collections.abc import Iterator
 
 from sitewalk.audit.check import Check, Hit, Query, Visitor, links_to, sql
+from sitewalk.audit.languages import is_language_code
 from sitewalk.audit.subject import Subject
 from sitewalk.messages import Rule
 
 _HEAD_LINK = "h.url_id, h.target, h.line, h.href, h.text"
-# A language, then a script and a region if any. Three letters are left to languages that have no two.
-_HREFLANG = re.compile(r"x-default|([a-z]{2,3})(-[a-z]{4})?(-(?!uk|eu|un)[a-z]{2}|-\d{3})?", re.IGNORECASE)
-_NOT_LANGUAGES = {
-    "at",
-    "cn",
-    "cz",
-    "dk",
-    "gb",
-    "gr",
-    "jp",
-    "ua",
-    "us",
-    "vn",
-    "eng",
-    "deu",
-    "ger",
-    "fra",
-    "spa",
-}
 
 
 def _blocked_pages(subject: Subject) -> Visitor | None:
@@ -48,7 +30,7 @@ def _broken_canonicals(subject: Subject) -> Iterator[Hit]:
                 detail="it is not an http or https address",
                 group=f"{scheme}{':' * bool(hit.target)} addresses",
             )
-        elif reason := subject.broken.get(target_id) or subject.loops.get(target_id):
+        elif reason := subject.unreachable.get(target_id):
             yield hit._replace(detail=reason)
 
 
@@ -62,10 +44,9 @@ def _redirected_canonicals(subject: Subject) -> Iterator[Hit]:
 def _bad_hreflang_codes(subject: Subject) -> Iterator[Hit]:
     query = f"SELECT {_HEAD_LINK} FROM head_link h WHERE kind = 'alternate' ORDER BY rowid"
     for url_id, target, line, href, code in subject.db.execute(query):
-        match = _HREFLANG.fullmatch(code)
-        if not match or (match[1] or "").lower() in _NOT_LANGUAGES:
+        if not is_language_code(code):
             near = re.sub("(?i)-uk$", "-GB", code.replace("_", "-"))
-            suggestion = near if near != code and _HREFLANG.fullmatch(near) else None
+            suggestion = near if is_language_code(near) else None
             yield Hit(
                 url_id, f"{code!r} is not a language code", target, line, href, code, suggestion, group=code
             )
@@ -74,7 +55,7 @@ def _bad_hreflang_codes(subject: Subject) -> Iterator[Hit]:
 def _sitemap_entries(*, broken: bool) -> Query:
     def run(subject: Subject) -> Iterator[Hit]:
         moved = {url_id: subject.urls[redirect.end or 0] for url_id, redirect in subject.moved.items()}
-        details = subject.broken | subject.loops if broken else moved
+        details = subject.unreachable if broken else moved
         query = "SELECT url_id, target_id, href, line FROM sitemap_entry ORDER BY rowid"
         for url_id, target_id, href, line in subject.db.execute(query) if details else ():
             if detail := details.get(target_id):

@@ -8,13 +8,12 @@ from urllib.parse import quote, unquote
 
 from sitewalk import urls
 from sitewalk.audit.check import Check, Hit, Visitor, link_hit, links_to
-from sitewalk.audit.subject import Subject
+from sitewalk.audit.subject import Subject, is_local
 from sitewalk.audit.suggestions import Suggester
 from sitewalk.messages import LinkRow
 from sitewalk.store.rows import Source, kind_of
 
 ASSET_KINDS = frozenset({"image", "script", "style", "media", "font"})
-_LOCAL = r"https?://(([^/]*\.)?localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)[:/]"
 _FRAGMENT_SAFE = "!#$%&'()*+,/:;=?@[\\]^{|}"
 
 
@@ -25,6 +24,15 @@ def _is_reference(kind: str) -> bool:
 
 def _is_link(kind: str) -> bool:
     return _is_reference(kind) and kind not in ASSET_KINDS
+
+
+def _broken_links(subject: Subject) -> Visitor | None:
+    def is_doubtful(target: int, kind: str) -> bool:
+        """A login may be all that it takes, and a <link> may name an interface that is not for browsers."""
+        status = subject.statuses[target]
+        return status in (401, 405) or (status in (400, 403, 406) and kind in ("link", "alternate"))
+
+    return links_to(subject.broken, _is_link, Suggester(subject).for_broken, is_doubtful)
 
 
 def _broken_without_link(subject: Subject) -> Iterator[Hit]:
@@ -48,11 +56,15 @@ def _missing_anchors(subject: Subject) -> Visitor:
         return url_id, subject.anchors(url_id)
 
     @lru_cache(1000)
+    def forwards_to(page_id: int) -> int:
+        """Where its meta refresh leads, or 0. Such a page usually has a script that passes the fragment on."""
+        page = subject.rows.source(page_id)
+        slots = (row[0] for row in page.marked_rows if kind_of(row) == "refresh" and type(row[0]) is int)
+        return next((page.targets[slot] for slot in slots), 0)
+
     def is_doubtful(page_id: int) -> bool:
         (scripted,) = subject.db.execute("SELECT scripted FROM page WHERE id = ?", (page_id,)).fetchone()
-        return bool(scripted) or any(
-            kind_of(row) == "refresh" for row in subject.rows.source(page_id).marked_rows
-        )
+        return bool(scripted or forwards_to(page_id))
 
     def visit(source: Source) -> Iterator[Hit]:
         if b"#" not in source.packed_rows:
@@ -68,12 +80,15 @@ def _missing_anchors(subject: Subject) -> Visitor:
             found = (
                 name in anchors or quote(written, _FRAGMENT_SAFE) in anchors or name.lower() in ("", "top")
             )
-            if not found and not name.startswith(("!", "/")):  # routes of a single-page app
+            is_route = name.startswith(("!", "/"))  # of a single-page app
+            if not (found or is_route or name in (subject.anchors(forwards_to(page_id)) or ())):
+                near = suggester.for_fragment(page_id, name)
                 yield link_hit(
                     source,
                     row,
                     f"no element has the id {name!r}",
-                    suggestion=suggester.for_fragment(page_id, name),
+                    suggestion=near and row[LinkRow.HREF].partition("#")[0] + near,
+                    fragment=f"#{written[:200]}",
                     doubtful="=" in name or is_doubtful(page_id),  # "#tab=2" is for a script to read
                 )
 
@@ -98,17 +113,13 @@ def _links_to_redirects(subject: Subject, chains: bool) -> Visitor | None:
 
 
 def _local_links(subject: Subject) -> Visitor:
-    outside = subject.db.execute("SELECT id, url FROM site_url WHERE NOT internal")
-    detail = "it leads to the reader's own computer"
-    to_localhost = links_to(
-        {url_id: detail for url_id, url in outside if re.match(_LOCAL, url)}, _is_reference
-    )
+    to_localhost = links_to(subject.local, _is_reference)
 
     def visit(source: Source) -> Iterator[Hit]:
         yield from to_localhost(source) if to_localhost else ()
         for row in source.rows if re.search(rb'\["(?:file|[a-z]):', source.packed_rows) else ():
             if isinstance(row[0], str) and re.match("(file|[a-z]):", row[0]) and _is_reference(kind_of(row)):
-                yield link_hit(source, row, detail, group="file: addresses")
+                yield link_hit(source, row, "it leads to the reader's own disk", group="file: addresses")
 
     return visit
 
@@ -117,9 +128,7 @@ def _mixed_content(subject: Subject) -> Visitor | None:
     if not subject.db.execute("SELECT 1 FROM source WHERE url GLOB 'https:*'").fetchone():
         return None
     insecure = subject.db.execute("SELECT id, url FROM site_url WHERE url GLOB 'http:*'")
-    details = {
-        url_id: "loaded over http by an https page" for url_id, url in insecure if not re.match(_LOCAL, url)
-    }
+    details = {url_id: "loaded over http by an https page" for url_id, url in insecure if not is_local(url)}
     visit = links_to(
         details,
         lambda kind: kind in ASSET_KINDS or kind in ("frame", "form"),
@@ -155,7 +164,7 @@ CHECKS = [
         "Broken link",
         why="Visitors who follow it get an error instead of a page.",
         fix="Correct or remove the link, or redirect the old address to the page that replaced it.",
-        link_query=lambda subject: links_to(subject.broken, _is_link, Suggester(subject).for_broken),
+        link_query=_broken_links,
         quick=True,
     ),
     Check(
@@ -172,8 +181,8 @@ CHECKS = [
     Check(
         "broken-url",
         "error",
-        "Broken address in your list",
-        why="An address that you asked to have checked gives an error.",
+        "Broken start address",
+        why="An address from --urls, or a folder's home page, gives an error.",
         fix="Restore the page, or redirect the address to the one that replaced it.",
         query=_broken_without_link,
         quick=True,

@@ -119,8 +119,7 @@ class Scores:
             directives = robots_directives(meta, header)
             # A staging copy names the same path on the live host, and still stands for itself.
             defers = canonical_id not in (None, 0, url_id) and not (
-                canonical_id in self._outside
-                and urls.path_and_query(canonical).endswith(_path_spellings(url))
+                canonical_id in self._outside and _same_path(url, canonical)
             )
             indexable = not ("noindex" in directives or defers or forwards)
             db.execute(
@@ -140,6 +139,7 @@ class Scores:
             )
 
 
-def _path_spellings(url: str) -> tuple[str, ...]:
-    path = urls.path_and_query(url)
-    return path, path.removesuffix("index.html"), path.removesuffix(".html"), path + "index.html"
+def _same_path(url: str, canonical: str) -> bool:
+    ours, theirs = (urls.loose(urls.path_and_query(address)) for address in (url, canonical))
+    # A folder without --base-url may be meant for any base path.
+    return theirs.endswith(ours) if url.startswith(urls.PLACEHOLDER_ORIGIN) else theirs == ours

@@ -1,5 +1,6 @@
 """The crawl under audit, with the look-ups that several checks share."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 
-from sitewalk.messages import Failure, Rule
+from sitewalk.messages import OUR_OWN_LIMITS, Rule
 from sitewalk.rules import Thresholds
 from sitewalk.store import file
 from sitewalk.store.rows import Rows
@@ -15,8 +16,11 @@ from sitewalk.store.rows import Rows
 if TYPE_CHECKING:
     from sitewalk.graph.similarity import Texts
 
-# The server did answer these, so nothing says that a visitor would be let down.
-_OUR_OWN_LIMITS = (Failure.TOO_LARGE, Failure.CRASH, Failure.RENDER, Failure.PROXY)
+_LOCAL = re.compile(r"https?://(([^/]*\.)?localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)[:/]")
+
+
+def is_local(url: str) -> bool:
+    return _LOCAL.match(url) is not None
 
 
 class Redirect(NamedTuple):
@@ -65,7 +69,7 @@ class Subject:
     def _failures(self) -> list[tuple[int, bool, str]]:
         query = "SELECT id, outcome, failure, reason FROM site_url WHERE outcome IN ('broken', 'unverified')"
         return [
-            (url_id, outcome == "broken" and failure not in _OUR_OWN_LIMITS, reason)
+            (url_id, outcome == "broken" and failure not in OUR_OWN_LIMITS, reason)
             for url_id, outcome, failure, reason in self.db.execute(query)
         ]
 
@@ -79,6 +83,23 @@ class Subject:
         return self.with_redirects(
             {url_id: reason for url_id, certain, reason in self._failures if not certain}
         )
+
+    @cached_property
+    def statuses(self) -> dict[int, int | None]:
+        """Of the broken URLs, after any redirects."""
+        own = dict(self.db.execute("SELECT id, status FROM site_url WHERE outcome = 'broken'"))
+        return own | {url_id: own[end] for url_id, (_, end, _) in self.redirects.items() if end in own}
+
+    @cached_property
+    def local(self) -> dict[int, str]:
+        """URLs outside the site that lead to localhost."""
+        outside = self.db.execute("SELECT id, url FROM site_url WHERE NOT internal")
+        return {url_id: "it leads to the reader's own computer" for url_id, url in outside if is_local(url)}
+
+    @cached_property
+    def unreachable(self) -> dict[int, str]:
+        """What a search engine cannot open. On a development server, localhost may well mean the site."""
+        return ({} if is_local(self.meta["home"]) else self.local) | self.broken | self.loops
 
     @cached_property
     def loops(self) -> dict[int, str]:

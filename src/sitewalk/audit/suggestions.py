@@ -8,7 +8,7 @@ from typing import Any
 from sitewalk import urls
 from sitewalk.audit.subject import Subject
 from sitewalk.messages import LinkRow
-from sitewalk.store.rows import Source
+from sitewalk.store.rows import Source, kind_of
 
 _EMAIL = re.compile(r"[\w.+-]+@(?!\dx\.)[\w-]+(\.[\w-]+)*\.[a-z]{2,}(\?.*)?", re.IGNORECASE)
 _HOST = re.compile(
@@ -36,13 +36,14 @@ class Suggester:
 
     def for_broken(self, source: Source, row: list[Any]) -> str | None:
         href, target = row[LinkRow.HREF].strip(), source.target_of(row) or ""
-        if _EMAIL.fullmatch(href):
+        is_asset = kind_of(row) not in ("anchor", "link", "related")
+        if not is_asset and _EMAIL.fullmatch(href):
             return f"mailto:{href}"
-        if _HOST.match(href):
+        if _HOST.match(href) and (not is_asset or href.startswith("www.")):
             return f"https://{href}"
         if (other_case := self._by_lower_case.get(target.lower())) and other_case != target + "/":
-            return other_case
-        return f"#{href}" if href in (self._subject.anchors(source.id) or ()) else None
+            return other_case + "".join(href.partition("#")[1:])
+        return f"#{href}" if not is_asset and href in (self._subject.anchors(source.id) or ()) else None
 
     def for_fragment(self, page_id: int, fragment: str) -> str | None:
         key = page_id, fragment

@@ -6,6 +6,7 @@ import signal
 import sys
 
 from sitewalk.errors import CrawlError, UsageError
+from sitewalk.output.terminal import discard, printable, tell
 
 DONE, PROBLEMS_FOUND, BAD_USAGE, COULD_NOT_FINISH, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -41,21 +42,14 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt as interrupt:
         return _fail(str(interrupt) or "Interrupted.", INTERRUPTED)
     except BrokenPipeError:
-        discard_stdout()
+        discard(sys.stdout)
     except OSError as error:
-        discard_stdout()
+        discard(sys.stdout)
         return _fail(f"{error.filename or 'Cannot write the output'}: {error.strerror}.", COULD_NOT_FINISH)
     gc.freeze()  # spares the collection at exit
     return status
 
 
-def discard_stdout() -> None:
-    """Whoever read the output has stopped, as `head` does. Python would complain of that as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 def _fail(message: str, status: int) -> int:
-    from sitewalk.output.terminal import printable
-
-    print(f"sitewalk: {printable(message)}", file=sys.stderr)
+    tell(f"sitewalk: {printable(message)}")
     return status

@@ -1,18 +1,19 @@
 import contextlib
 import os
+import re
 import sys
 import tempfile
 from argparse import Namespace
 
 from sitewalk.audit.baseline import apply_baseline, baseline_text, read_baseline
-from sitewalk.cli import COULD_NOT_FINISH, DONE, PROBLEMS_FOUND, discard_stdout
+from sitewalk.cli import COULD_NOT_FINISH, DONE, PROBLEMS_FOUND
 from sitewalk.cli.common import given
 from sitewalk.config import load_config
 from sitewalk.errors import CrawlError, UsageError
 from sitewalk.options import build, declared, flag
 from sitewalk.output import gate
 from sitewalk.output.files import output_file
-from sitewalk.output.terminal import Terminal, counted
+from sitewalk.output.terminal import Terminal, counted, discard, tell
 from sitewalk.result import Crawl
 from sitewalk.rules import SEVERITIES, GateSettings
 from sitewalk.settings import Settings
@@ -21,6 +22,8 @@ from sitewalk.settings import Settings
 def run(arguments: Namespace) -> int:
     config = load_config(arguments.config)
     settings = build(GateSettings, given(arguments, config, GateSettings))
+    if re.search(r"\.(json|xml|sarif|txt)$", arguments.output or ""):
+        raise UsageError(f"-o names the crawl file to keep. For the findings, use > {arguments.output}.")
     known = read_baseline(settings.baseline) if settings.baseline and not settings.write_baseline else None
     with contextlib.ExitStack() as stack:
         path = arguments.target or config.values.get("target")
@@ -42,14 +45,14 @@ def run(arguments: Namespace) -> int:
         accepted, fixed = 0, list[str]()
         if known is not None:
             crawl.detach_findings()
-            accepted, fixed = apply_baseline(crawl.rows, known, crawl.own_hosts)
+            accepted, fixed = apply_baseline(crawl.rows, known, crawl.own_hosts, crawl.can_judge)
         failing = SEVERITIES[: SEVERITIES.index(settings.fail_on) + 1]
         verdict = gate.Verdict(
             crawl,
             failing,
             blocked,
             accepted,
-            () if crawl.partial else tuple(fixed),
+            tuple(fixed),
             not path.startswith(scratch),
         )
         _print(verdict, settings.format)
@@ -71,7 +74,7 @@ def _write_baseline(crawl: Crawl, path: str, blocked: bool) -> int:
     text = baseline_text(crawl.rows, crawl.own_hosts)
     with output_file(path) as out:
         out.write(text.encode())
-    Terminal(sys.stdout).line(f"Wrote {counted(len(text.splitlines()) - 1, 'finding')} to {path}.")
+    tell(f"Wrote {counted(len(text.splitlines()) - 1, 'finding')} to {path}.")
     return DONE
 
 
@@ -81,5 +84,6 @@ def _print(verdict: gate.Verdict, format: str) -> None:
             gate.print_text(verdict, Terminal(sys.stdout))
         else:
             gate.WRITERS[format](verdict, sys.stdout.buffer)
+        sys.stdout.flush()
     except BrokenPipeError:  # the exit status still has to tell the truth
-        discard_stdout()
+        discard(sys.stdout)

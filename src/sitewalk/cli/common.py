@@ -1,14 +1,13 @@
 """What several commands share."""
 
 import contextlib
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
 from sitewalk.config import Config, load_config
 from sitewalk.options import declared
-from sitewalk.output.terminal import printable
+from sitewalk.output.terminal import printable, tell
 from sitewalk.result import Crawl
 
 
@@ -24,5 +23,5 @@ def opened(path: str, arguments: Namespace, *, warn: bool = True) -> Iterator[Cr
     rules = load_config(arguments.config).rules if "config" in arguments else None
     with Crawl(path, rules) as crawl, crawl.reading():
         if warn and crawl.partial:
-            print(printable(f"sitewalk: {path} is partial: {crawl.partial[0]}."), file=sys.stderr)
+            tell(printable(f"sitewalk: {path} is partial: {crawl.partial[0]}."))
         yield crawl

@@ -15,6 +15,8 @@ def run(arguments: Namespace) -> int:
     name, path = arguments.table, arguments.output
     ending = os.path.splitext(path or "")[1][1:].lower()
     format = arguments.format or (ending if ending in tables.WRITERS else "csv")
+    if not arguments.format and ending in ("tsv", "xls", "ods", "parquet", "ndjson"):
+        raise UsageError(f"There is no {ending} export. Choose csv, jsonl, json or xlsx with --format.")
     if name not in TABLES and arguments.format:
         raise UsageError(f"The {name} export has only one format. Leave out --format.")
     if format == "xlsx" and path is None and sys.stdout.isatty():

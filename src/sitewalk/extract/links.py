@@ -20,6 +20,7 @@ _ROLES = {
     "alternate": Role.RELATED,
     "next": Role.RELATED,
     "prev": Role.RELATED,
+    "related": Role.RELATED,
     "entry": Role.RELATED,
     "form": Role.ACTION,
     "pingback": Role.ACTION,

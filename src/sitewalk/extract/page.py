@@ -1,7 +1,7 @@
 """An HTML page becomes its facts, its text and its links."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import orjson
 import turbohtml
@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from sitewalk import urls
 from sitewalk.extract.fields import Fields
+from sitewalk.extract.gist import gist
 from sitewalk.extract.links import LinkTable
 from sitewalk.extract.references import header_references, html_references
 from sitewalk.extract.text import text_lines, without_permalinks
@@ -19,8 +20,10 @@ from sitewalk.settings import PRODUCT
 
 _MOUNT_POINTS = {"app", "root", "__next", "__nuxt", "___gatsby", "svelte", "swagger-ui", "q-app"}
 _BUILDS_ELEMENTS = re.compile(
-    r"innerHTML|insertAdjacentHTML|document\.write|createElement\(\s*[\"'](?!script|link|style|img|iframe)"
+    r"innerHTML|insertAdjacentHTML|document\.write|createElement\(\s*.(?!script|link|style)"
 )
+_SETS_IDS = re.compile(r"""\.id\s*=[^=]|\sid=|setAttribute\(\s*["']id""")
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
 _SHELL_BYTES = 100
 
 
@@ -42,6 +45,8 @@ def base_url(tree: turbohtml.Document, url: str) -> str:
 def read_page(
     url: str, html: str, encoding: str, headers: dict[str, str], fields: Fields, keep_html: bool
 ) -> Document:
+    if "xhtml" in headers.get("content-type", ""):  # as HTML, <script/> would swallow the rest of the page
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     tree = parse(html)
     extracted = fields.as_json(tree)
     references = html_references(tree)
@@ -55,7 +60,7 @@ def read_page(
     title = _title(tree)
     meta = _meta(tree)
     h1s = tree.select("h1")
-    heading = h1s[0] if h1s else tree.select_one("h2")
+    heading = next(_shown(h1s), None) or next(_shown(tree.select("h2")), None)
     facts = PageFacts(
         title=title,
         heading=without_permalinks(heading) if heading else "",
@@ -66,8 +71,8 @@ def read_page(
         h1_count=len(h1s),
         has_viewport="viewport" in meta,
         scripted=_is_scripted(tree, text, anchors),
-        identity=_digest(f"{title}\0{links.shown}".encode(), seed=xxh3_64_intdigest(text)),
-        gist=gist(url, text),
+        identity=xxh3_64_intdigest(f"{title}\0{links.shown}".encode(), xxh3_64_intdigest(text)) >> 1,
+        gist=gist(url, title, text, references),
         extracted=extracted,
     )
     stored_html = pack(html.encode()) if keep_html else None
@@ -76,13 +81,8 @@ def read_page(
     )
 
 
-def gist(url: str, text: bytes) -> int:
-    """A hash of the text, for the trap rules. The empty pages of a calendar differ only in their dates."""
-    return _digest(text.translate(None, b"0123456789 \n") if urls.is_dated(url) else text)
-
-
-def _digest(data: bytes, seed: int = 0) -> int:
-    return xxh3_64_intdigest(data, seed) >> 1  # SQLite's integers are signed
+def _shown(elements: Iterable[Element]) -> Iterator[Element]:
+    return (element for element in elements if not element.closest("[hidden]"))
 
 
 def _title(tree: turbohtml.Document) -> str:
@@ -104,7 +104,7 @@ def _meta(tree: turbohtml.Document) -> dict[str, str]:
 
 def _first_paragraph(tree: turbohtml.Document) -> str:
     def first_in(paragraphs: Iterable[Element]) -> str:
-        return next(filter(None, map(without_permalinks, paragraphs)), "")
+        return next(filter(None, map(without_permalinks, _shown(paragraphs))), "")
 
     in_main = first_in(paragraph for main in tree.select("main") for paragraph in main.select("p"))
     return in_main or first_in(tree.select("p"))
@@ -116,7 +116,12 @@ def _is_scripted(tree: turbohtml.Document, text: bytes, anchors: list[str]) -> b
         return False
     return (
         (len(text) < _SHELL_BYTES and any(script.attr("src") for script in scripts))
-        or any(_BUILDS_ELEMENTS.search(script.text) for script in scripts)
+        # Nearly every site has a snippet that makes some element. It matters if the page has little else.
+        or any(
+            len(text) < _SHELL_BYTES or _SETS_IDS.search(code)
+            for script in scripts
+            if _BUILDS_ELEMENTS.search(code := script.text)
+        )
         or any(
             not mount.text.strip()
             for name in _MOUNT_POINTS.intersection(anchors)

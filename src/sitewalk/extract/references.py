@@ -29,18 +29,23 @@ _ATTRIBUTES = {
 }
 _TAGS = (*_ATTRIBUTES, "a", "area", "link", "meta", "input", "style", "noscript")
 _STYLED = '[style*="url(" i]'
+_RELATED = ["amphtml", "author", "contents", "copyright", "first", "help", "home", "index", "last", "license"]
+_RELATED += ["prefetch", "prerender", "search", "shortlink", "start", "top", "up"]
 _LINK_KINDS = {
     "stylesheet": "style",
     "canonical": "canonical",
     "pingback": "pingback",
     "edituri": "pingback",
+    "webmention": "pingback",
     "icon": "image",
     "apple-touch-icon": "image",
     "modulepreload": "script",
     "alternate": "alternate",
     "next": "next",
     "prev": "prev",
+    **dict.fromkeys(_RELATED, "related"),
 }
+_PRELOADED = ("font", "image", "script", "style")
 # These name an origin or a vocabulary, and nothing that a browser would fetch.
 _NOT_FETCHED = re.compile(r"(?:^| )(?:preconnect|dns-prefetch|profile|schema\.\S*)(?: |$)")
 # From "parse a srcset attribute": a URL runs to white space, and may hold commas.
@@ -100,6 +105,12 @@ def _references_of(element: Element) -> Iterator[Reference]:
         if (href := element.attr("href", element.attr("xlink:href"))) is not None:
             text = link_texts([element])[0]
             yield Reference(href, line, "anchor", f"{tag} href", text, _rel(element.attr("rel")))
+    elif (
+        tag == "link"
+        and (preloaded := element.attr("as") or "") in _PRELOADED
+        and (href := element.attr("href"))
+    ):
+        yield Reference(href, line, preloaded, "link href", "", _rel(element.attr("rel")))
     elif tag == "link":
         yield from _link(
             element.attr("href"), element.attr("rel"), element.attr("hreflang"), line, "link href"
@@ -159,4 +170,5 @@ def _alt(image: Element) -> str | None:
         if (value := image.attr(name)) is not None:
             return " ".join(value.split())
     excused = image.attr("role") in ("presentation", "none") or image.attr("aria-hidden") == "true"
-    return "" if excused or image.attr("aria-labelledby") else None
+    is_tracker = image.attr("width") in ("0", "1") and image.attr("height") in ("0", "1")
+    return "" if excused or is_tracker or image.attr("aria-labelledby") else None

@@ -93,7 +93,11 @@ class HttpFetcher:
         ]
 
     def start(self, job: Job) -> None:
-        head = job.purpose == Purpose.ASSET and urls.path(job.url).rpartition(".")[2].lower() in _UNPARSED
+        head = (
+            job.purpose == Purpose.ASSET
+            and not job.again
+            and urls.path(job.url).rpartition(".")[2].lower() in _UNPARSED
+        )
         self._start(job, head=head)
 
     def _start(self, job: Job, *, head: bool = False, decode: bool = True) -> None:
@@ -181,7 +185,7 @@ class HttpFetcher:
             line[:11].lower() == b"set-cookie:" for line in transfer.header_lines
         )
         if transfer.settles_nothing(response):
-            self._start(job)
+            self._ended.append(Response(job, Visit(None, Failure.NEEDS_GET, seconds=response.visit.seconds)))
         elif transfer.names_no_coding(code):
             self._start(job, decode=False)
         else:

@@ -29,7 +29,7 @@ _FAILURES = {
     Failure.TOO_LARGE: (63, 100),
 }
 _FAILURE_OF_CODE = {code: failure for failure, codes in _FAILURES.items() for code in codes}
-_BAD_CODING = 61
+_UNWRITTEN, _BAD_CODING = 23, 61
 
 
 class Transfer:
@@ -72,7 +72,7 @@ class Transfer:
                 headers[name] = f"{headers[name]}\n{value}" if name in headers else value
         self._headers = headers
         self._content = content_to_read(self.job.purpose, self._status, media_type(headers))
-        if self._content == "robots":
+        if self._content == "robots" and media_type(headers) != "text/html":  # that may be a page too
             self._limit = _ROBOTS_BYTES
         elif self._content == "sitemap":
             self._limit = max(self._limit, _SITEMAP_BYTES)
@@ -107,7 +107,7 @@ class Transfer:
         elif self._size > self._limit:
             visit.failure, visit.detail = Failure.TOO_LARGE, f"over {self._limit / 1e6:g} MB (--max-body)"
             return Response(self.job, visit, headers)
-        elif code:
+        elif code and not (code == _UNWRITTEN and "content-encoding" in headers):  # bytes after the gzip
             return Response(self.job, self._fail(visit, code, message), headers)
         visit.size = len(body)
         return Response(self.job, visit, headers, body)

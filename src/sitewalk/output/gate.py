@@ -8,7 +8,7 @@ import orjson
 
 from sitewalk.audit.catalogue import CHECKS
 from sitewalk.output.causes import described, extent, file_of, place, print_causes, totals
-from sitewalk.output.summary import print_partial
+from sitewalk.output.summary import print_partial, print_unchecked
 from sitewalk.output.terminal import Terminal, counted, printable, quoted, shortened
 from sitewalk.output.xml import DECLARATION, xml_text
 from sitewalk.records import Finding
@@ -49,7 +49,7 @@ class Verdict(NamedTuple):
 
 def print_text(verdict: Verdict, terminal: Terminal) -> None:
     crawl = verdict.crawl
-    reserved = 5 + 7 * bool(crawl.partial) + (_FIXED_SHOWN + 2) * bool(verdict.fixed)
+    reserved = 10 + 7 * bool(crawl.partial) + (_FIXED_SHOWN + 2) * bool(verdict.fixed)
     print_causes(terminal, crawl, MOST_LINES - reserved)
     if verdict.fixed:
         terminal.heading(f"{len(verdict.fixed):,} fixed since the baseline (--write-baseline drops them)")
@@ -57,9 +57,10 @@ def print_text(verdict: Verdict, terminal: Terminal) -> None:
             terminal.line((f"  {shortened(key)}", "good"))
     if terminal.lines:
         terminal.line()
+    print_unchecked(terminal, crawl)
     print_partial(terminal, crawl)
     if verdict.blocked_as_partial:
-        terminal.line("  A partial crawl cannot pass. Finish it, or add --allow-partial.")
+        terminal.line("  A partial crawl cannot pass. To judge what it did reach, add --allow-partial.")
     terminal.line((verdict.sentence, "good" if verdict.passed else "error"))
     if any(totals(crawl).values()):
         command = (
@@ -115,7 +116,8 @@ def write_junit(verdict: Verdict, out: BinaryIO) -> None:
         )
     fired = {cause.check for cause in causes}
     cases += [
-        f'<testcase classname="{name}" name="{xml_text(check.title)}"/>'
+        f'<testcase classname="{name}" name="{xml_text(check.title)}">'
+        f"{'<skipped/>' * (crawl.rules.severity.get(name) == 'off')}</testcase>"
         for name, check in CHECKS.items()
         if name not in fired
     ]

@@ -6,7 +6,7 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from sitewalk.messages import Purpose, Result
-from sitewalk.output.terminal import printable, shortened
+from sitewalk.output.terminal import printable, shortened, tell
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -68,7 +68,7 @@ class Progress:
 
     def _write_lines(self) -> None:
         if self._lines:
-            sys.stderr.write("".join(printable(shortened(line, 2000)) + "\n" for line in self._lines))
+            tell("\n".join(printable(shortened(line, 2000)) for line in self._lines))
             self._lines.clear()
 
     def _draw(self, status: str, notice: str) -> None:

@@ -14,9 +14,9 @@ _LISTED = 20
 _WORST_CAUSES = 5
 _MOST_REASONS = 5
 _SKIPPED_BECAUSE = {
-    Rule.ROBOTS: "because of robots.txt",
+    Rule.ROBOTS: "because of robots.txt (--ignore-robots reads them)",
     Rule.SCOPE: "because of --scope, --include or --exclude",
-    Rule.ACTION: "because they act, like add to cart (--follow-actions requests them)",
+    Rule.ACTION: "as actions, like add to cart (--follow-actions requests them)",
 }
 
 
@@ -33,7 +33,23 @@ def print_partial(terminal: Terminal, crawl: Crawl) -> None:
     if crawl.partial:
         terminal.line(("This crawl is partial:", "warning"))
         for reason in crawl.partial[:_MOST_REASONS]:
-            terminal.line(f"  {shortened(reason, 400)}")
+            terminal.line(f"  {reason}")
+
+
+def print_unchecked(terminal: Terminal, crawl: Crawl) -> None:
+    rules = dict(crawl.db.execute("SELECT rule, count(*) FROM url WHERE rule IS NOT NULL GROUP BY 1"))
+    if count := rules.get(Rule.OUTSIDE, 0):
+        terminal.line(f"{counted(count, 'outside URL')} left unchecked (--external checks them)")
+    for rule, why in _SKIPPED_BECAUSE.items():
+        if count := rules.get(rule, 0):
+            terminal.line(f"{counted(count, 'URL')} skipped {why}")
+    if crawl.start_url.startswith(urls.PLACEHOLDER_ORIGIN):
+        home = next(crawl.rows.sources("url = ?", crawl.start_url), None)
+        for link in home.links() if home else ():
+            if link.kind == "canonical" and urls.is_web(link.target or "") and link.target != link.source:
+                base = urls.folder(link.target or "")
+                terminal.line((f"To check links to the site's own host, add --base-url {base}", "warning"))
+                break
 
 
 def _print_overview(terminal: Terminal, crawl: Crawl) -> int:
@@ -51,19 +67,11 @@ def _print_overview(terminal: Terminal, crawl: Crawl) -> int:
     if urls.origin(meta["home"]) != urls.origin(crawl.start_url):
         terminal.paragraph(f"The start URL redirects to {meta['home']}, so the crawl went on there.")
     outcomes = dict.fromkeys(("ok", "redirect", "broken", "unverified", "skipped", "pending"), 0)
-    rules = {}
-    for outcome, rule, count in db.execute("SELECT outcome, rule, count(*) FROM site_url GROUP BY 1, 2"):
-        outcomes[outcome] += count * (rule != Rule.OUTSIDE)
-        rules[rule] = count
-    terminal.line(
-        "URLs: "
-        + ", ".join(f"{count:,} {name}" for name, count in outcomes.items() if count or name == "broken")
-    )
-    if count := rules.get(Rule.OUTSIDE, 0):
-        terminal.line(f"{counted(count, 'outside URL')} left unchecked (--external checks them)")
-    for rule, why in _SKIPPED_BECAUSE.items():
-        if count := rules.get(rule, 0):
-            terminal.line(f"{counted(count, 'URL')} skipped {why}")
+    query = "SELECT outcome, count(*) FROM site_url WHERE rule IS NOT ? GROUP BY 1"
+    outcomes |= dict(db.execute(query, (Rule.OUTSIDE,)))
+    counts = [f"{count:,} {name}" for name, count in outcomes.items() if count or name == "broken"]
+    terminal.line(f"URLs: {', '.join(counts)}")
+    print_unchecked(terminal, crawl)
     print_partial(terminal, crawl)
     if not crawl.finished:
         terminal.line(f"  To go on: sitewalk --resume -o {quoted(crawl.path)}")

@@ -104,6 +104,16 @@ def write_json(table: Table, out: BinaryIO) -> None:
 
 
 def write_xlsx(table: Table, out: BinaryIO) -> None:
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryFile() as draft:  # the library hides a failed write behind errors of its own
+        _write_workbook(table, draft)
+        draft.seek(0)
+        shutil.copyfileobj(draft, out)
+
+
+def _write_workbook(table: Table, out: BinaryIO) -> None:
     import xlsxwriter
 
     options = {

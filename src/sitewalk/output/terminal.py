@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 from typing import TextIO
 
 # Control characters, line separators, and the marks that reverse the direction of text.
@@ -26,6 +27,19 @@ def counted(count: int, noun: str) -> str:
 def quoted(path: str) -> str:
     """For a command that the user can paste."""
     return f'"{path}"' if os.name == "nt" else shlex.quote(path)
+
+
+def discard(stream: TextIO) -> None:
+    """Whoever read it has stopped, as `head` does. Python would complain of that again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def tell(text: str) -> None:
+    """A line on stderr. That nobody listens there never stops a command or changes its exit status."""
+    try:
+        print(text, file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
 
 
 class Terminal:

@@ -15,7 +15,6 @@ from sitewalk.errors import UsageError
 from sitewalk.graph.standing import page_aliases
 from sitewalk.output.files import output_file
 from sitewalk.result import Crawl
-from sitewalk.targets import PLACEHOLDER_ORIGIN
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -30,7 +29,7 @@ def xml_text(text: object) -> str:
 def write_sitemap(crawl: Crawl, path: str | None) -> None:
     """The indexable pages. Beyond what one sitemap may hold, `path` becomes an index of numbered files."""
     home = crawl.meta["home"]
-    if home.startswith(PLACEHOLDER_ORIGIN):
+    if home.startswith(urls.PLACEHOLDER_ORIGIN):
         raise UsageError("A sitemap needs the site's real address. Crawl the folder with --base-url.")
     crawl.audit()
     pages = "FROM site_page p JOIN visit v USING (id) WHERE indexable AND coalesce(p.file, '') != '404.html'"

@@ -49,6 +49,8 @@ class Dispatcher:
         self._resting: list[tuple[float, int, _Host]] = []
         self._tries: Counter[int] = Counter()
         self._probes: dict[int, Health] = {}  # by job id; these are negative
+        self.errands: dict[int, Job] = {}  # likewise
+        self._first_started: dict[int, float] = {}  # of the URLs that have failed
         self._probe_ids = count(-1, -1)
         self._given_up: list[Result] = []
         self.next_due = 0.0
@@ -71,6 +73,18 @@ class Dispatcher:
             )
             host.waiting.insert(behind, url_id)
         self._with_work[host.inside][host] = None
+
+    def has_worked(self, job: Job) -> None:
+        """Take it that this page of the site answers, as it did in an earlier run."""
+        healths = self._host(job.url, True).healths
+        health = healths.setdefault(urls.origin(job.url), Health(job))
+        health.answered_well(Result(job, Visit(200)), float("-inf"))
+
+    def run_errand(self, job: Job) -> None:
+        """Request a URL once for the sake of its cookies, and drop the answer."""
+        job_id = next(self._probe_ids)
+        self.errands[job_id] = job._replace(id=job_id)
+        self._enqueue(self._host(job.url, True), job_id, urgent=True)
 
     def keep_apart(self, url: str, seconds: float) -> None:
         self._host(url, True).pace.keep_apart(seconds)
@@ -118,8 +132,12 @@ class Dispatcher:
             if probing and host.waiting[0] >= 0:
                 break
             url_id = host.waiting.popleft()
-            job = self._probes[url_id].probe(url_id) if url_id < 0 else self._make_job(url_id)
-            jobs.append(job._replace(gap=gap) if gap else job)
+            if url_id < 0:
+                job = self.errands.get(url_id) or self._probes[url_id].probe(url_id)
+            else:
+                job = self._make_job(url_id)
+            again = url_id in self._tries
+            jobs.append(job._replace(gap=gap, again=again) if gap or again else job)
             host.pace.started(now)
             host.in_flight += 1
             self._in_flight_counts[host.inside] += 1
@@ -135,20 +153,27 @@ class Dispatcher:
             self._in_flight_counts[host.inside] -= 1
             # It may have waited for its worker, or made requests of its own until now.
             host.pace.started(now if result.job.gap else now - result.visit.seconds)
-            if result.visit.failure == Failure.LOST:
+            failure = result.visit.failure
+            if failure in (Failure.LOST, Failure.NEEDS_GET):
+                if failure == Failure.NEEDS_GET:
+                    self._tries[result.job.id] = 0
                 self._rest(host, result.job.id, now)
             elif result.job.id < 0:
-                final += self._probed(host, result, now)
-            elif is_passing(result.visit):
+                final += [] if self.errands.pop(result.job.id, None) else self._probed(host, result, now)
+            elif is_passing(result.visit) or failure == Failure.BOT_WALL:
                 final += self._failed(host, result, started, now)
             else:
                 final += self._answered(host, result, started, now)
             if not (host.waiting or host.in_flight or host.resting):
-                # No more answers will come to tell either way.
-                final += (held for health in host.healths.values() for held in health.release())
+                for health in host.healths.values():
+                    if health.wants_a_last_look():
+                        self._send_probe(host, health, now)
+                    else:
+                        final += health.release()
         if self._tries:
             for result in final:
                 self._tries.pop(result.job.id, None)
+                self._first_started.pop(result.job.id, None)
         return final
 
     def _answered(self, host: _Host, result: Result, started: float, now: float) -> list[Result]:
@@ -168,14 +193,13 @@ class Dispatcher:
         self._tries[job.id] = tries = self._tries[job.id] + 1
         asked = visit.status == 429 or visit.retry_after is not None
         last = tries > self._settings.retries + (_EXTRA_TRIES_WHEN_ASKED if asked else 0)
+        last |= not is_passing(visit)  # a bot wall, which may yet turn out to cover the whole site
         wait = _FIRST_WAIT * 2 ** (tries - 1) if visit.retry_after is None else visit.retry_after
         if (visit.retry_after or 0) > self._settings.max_wait:
-            if host.inside:
-                raise CrawlError(
-                    f"{job.url} answered HTTP {visit.status} and asks to wait {wait:,.0f} seconds, "
-                    f"which is more than --max-wait {self._settings.max_wait:g}."
-                )
-            host.refusals, last = _THROTTLED_URLS_TO_GIVE_UP, True
+            # 429 is about us, but 503 may be about this one URL, which the probes will tell.
+            if host.inside and visit.status == 429:
+                raise self._asked_to_wait(result)
+            host.refusals, last = 0 if host.inside else _THROTTLED_URLS_TO_GIVE_UP, True
         elif visit.status in (429, 503):
             # A URL that is refused again says more about itself than about the pace.
             pause = _FIRST_WAIT if last and visit.retry_after is None else wait
@@ -187,14 +211,21 @@ class Dispatcher:
             return [result] if last else []
         if last:
             health.held.append((now, result))
+        first_started = self._first_started.setdefault(job.id, started)
         if last or not asked:
-            health.failed(job.id, visit)
+            health.failed(job.id, visit, first_started)
         if health.in_doubt and not health.probing:
-            health.probing = True
             self._send_probe(host, health, now)
         return []
 
+    def _asked_to_wait(self, result: Result) -> CrawlError:
+        return CrawlError(
+            f"{result.job.url} answered HTTP {result.visit.status} and asks to wait "
+            f"{result.visit.retry_after:,.0f} seconds, which is more than --max-wait {self._settings.max_wait:g}."
+        )
+
     def _send_probe(self, host: _Host, health: Health, when: float) -> None:
+        health.probing = True
         probe_id = next(self._probe_ids)
         self._probes[probe_id] = health
         self._rest(host, probe_id, when)
@@ -202,7 +233,9 @@ class Dispatcher:
     def _probed(self, host: _Host, result: Result, now: float) -> list[Result]:
         job, visit = result.job, result.visit
         health = self._probes.pop(job.id)
-        if is_passing(visit):
+        if (visit.retry_after or 0) > self._settings.max_wait:
+            raise self._asked_to_wait(result)
+        if is_passing(visit) or (visit.failure == Failure.BOT_WALL and not job.url.endswith("/robots.txt")):
             if health.failed_probes == len(PROBE_WAITS):
                 raise CrawlError(f"{host.name} has stopped answering ({visit.verdict(job.purpose)[1]}).")
             wait = max(

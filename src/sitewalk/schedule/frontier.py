@@ -21,9 +21,9 @@ from sitewalk.schedule.start import start_problem
 from sitewalk.schedule.traps import NO_TRAIL, Traps
 from sitewalk.settings import PAGE_BACKSTOP, Settings
 
-# Where a URL stands. The first three can still be admitted: a trapped one by a link from another page,
-# and one that was refused as a page by a redirect or as an asset.
-_NEW, _TRAPPED, _NOT_AS_PAGE, _REFUSED, _QUEUED, _DONE = range(6)
+# Where a URL stands. The first four can still be admitted: a trapped one by a link from another page, one that
+# is only an asset so far by a link, and one that was refused as a page by a redirect or as an asset.
+_NEW, _TRAPPED, _ONLY_ASSET, _NOT_AS_PAGE, _REFUSED, _QUEUED, _DONE = range(7)
 _STANDING_AFTER = {
     Rule.TRAP: _TRAPPED,
     Rule.REDIRECTS: _TRAPPED,
@@ -31,6 +31,7 @@ _STANDING_AFTER = {
     Rule.DEPTH: _NOT_AS_PAGE,
     Rule.PAGES: _NOT_AS_PAGE,
 }
+_MOST_BOUNCES = 3
 _DEEPEST_SITEMAP = 5
 _MOST_SITEMAPS = 50_000
 _STEPS_PER_TURN = 500
@@ -57,6 +58,7 @@ class Frontier:
         self._pages_left = settings.max_pages or PAGE_BACKSTOP
         self._over_budget = Refusal(Rule.PAGES, f"beyond --max-pages {self._pages_left}")
         self._out_of_pages = False
+        self._cookie_gates: set[int] = set()
         self._standing = bytearray()
         self._ways: list[Way | None] = []
         self._queue: deque[int] = deque()
@@ -110,14 +112,16 @@ class Frontier:
         refusal = yield from self._judge(plan.start, way)
         chain = None if refusal else (yield from self._follow(start_id, way))
         problem = start_problem(plan.start, refusal, *(chain[1:] if chain else ()))
-        if problem and not plan.start_may_fail:
+        if problem and (not plan.start_may_fail or (refusal and plan.folder)):
             raise CrawlError(problem)
         self.site.settle(chain.url if chain else plan.start)
         self._ledger.note(home=self.site.home, start_id=start_id)
         self.entered = True
         if chain:
+            if not problem:
+                yield from self.requests.take_up(chain.ids[-1])
             self._pages_left -= 1
-            self._record(chain)
+            self._record(chain, way)
         else:
             self._refuse(start_id, plan.start, refusal)
         for url in plan.listed:
@@ -129,9 +133,9 @@ class Frontier:
         steps = 0
         while self._queue:
             url_id = self._queue.popleft()
-            if self._standing[url_id] == _QUEUED and (way := self._ways[url_id]):
+            if self._standing[url_id] in (_QUEUED, _ONLY_ASSET) and (way := self._ways[url_id]):
                 chain = yield from self._follow(url_id, way)
-                self._record(chain)
+                self._record(chain, way)
                 yield from self._admit_links(chain, way)
             steps += 1
             if steps % _STEPS_PER_TURN == 0:  # a long replay must not keep requests and commits waiting
@@ -140,7 +144,7 @@ class Frontier:
 
     def _follow(self, url_id: int, way: Way) -> Waits[_Chain]:
         """Request a URL and its redirects, hop by hop."""
-        ids, cookie_set, asked_again = [url_id], False, False
+        ids, cookie_set, bounces = [url_id], False, 0
         while True:
             url = self._ledger.url(ids[-1])
             outcome = yield from self.requests.answer(ids[-1], url, way.purpose)
@@ -148,11 +152,13 @@ class Frontier:
                 self.requests.reach, self._reach_known = outcome.visit.reach, True
             cookie_set |= outcome.visit.sets_cookie
             target = outcome.redirect
-            if target in ids and cookie_set and not asked_again:
-                # It sent us back with a cookie, as a check that we keep them.
-                del ids[ids.index(target) + 1 :]
-                self.requests.forget(target)
-                asked_again = True
+            sent_back = target in ids and cookie_set  # as a check that we keep cookies
+            came_early = target in self._cookie_gates and not bounces  # before another URL got the cookie
+            if (sent_back or came_early) and bounces < _MOST_BOUNCES:
+                while sent_back and ids[-1] != target:
+                    self._cookie_gates.add(ids.pop())
+                self.requests.forget(ids[-1])
+                cookie_set, bounces = False, bounces + 1
                 continue
             is_side_trip = way.purpose in (Purpose.ROBOTS, Purpose.SITEMAP)
             if target is None or target in ids or (self._standing[target] == _DONE and not is_side_trip):
@@ -172,18 +178,21 @@ class Frontier:
             )
         self.site.settle(url)
 
-    def _record(self, chain: _Chain) -> None:
+    def _record(self, chain: _Chain, way: Way) -> None:
+        as_asset = chain.outcome.kind == "page" and not way.leads_on(chain.outcome)
         for url_id in chain.ids:
-            self._standing[url_id], self._ways[url_id] = _DONE, None
+            if as_asset and self._standing[url_id] == _QUEUED:
+                continue  # its turn as a page will come
+            self._standing[url_id], self._ways[url_id] = _ONLY_ASSET if as_asset else _DONE, None
             self._lookahead.passed(url_id)
-            self._ledger.place(url_id, self._ledger.url(url_id) in self.site, None)
+            self._ledger.place(url_id, self._ledger.url(url_id) in self.site, None, as_asset)
         target = chain.outcome.redirect
         if target and chain.refusal and self._standing[target] < _REFUSED:
             self._refuse(target, self._ledger.url(target), chain.refusal)
 
     def _admit_links(self, chain: _Chain, way: Way) -> Waits[None]:
         outcome, standing = chain.outcome, self._standing
-        if outcome.kind not in ("page", "css") or chain.url not in self.site:
+        if not way.leads_on(outcome) or chain.url not in self.site:
             return
         onward = {purpose: Way(purpose, way.depth + 1) for purpose in (Purpose.PAGE, Purpose.ASSET)}
         candidates = []
@@ -194,13 +203,13 @@ class Frontier:
             if role == Role.ACTION and not self._settings.follow_actions:
                 if standing[url_id] == _NEW:
                     self._refuse(url_id, self._ledger.url(url_id), ACTION, _TRAPPED)
-            elif purpose == Purpose.ASSET or standing[url_id] != _NOT_AS_PAGE:
+            elif standing[url_id] != (_ONLY_ASSET if purpose == Purpose.ASSET else _NOT_AS_PAGE):
                 url = self._ledger.url(url_id)
                 if refusal := (yield from self._judge(url, onward[purpose])):
                     self._refuse(url_id, url, refusal)
                 else:
                     candidates.append((url_id, url, purpose))
-        ways: dict[tuple[Purpose, bool, bool], Way] = {}
+        ways: dict[tuple[Purpose, str, bool], Way] = {}
         verdicts = self._traps.screen(
             chain.url, outcome.gist, way.trail, [url for _, url, _ in candidates], self.site
         )
@@ -208,7 +217,7 @@ class Frontier:
             if isinstance(verdict, Refusal):
                 self._refuse(url_id, url, verdict)
                 continue
-            key = purpose, verdict.echo, verdict is NO_TRAIL
+            key = purpose, verdict.family, verdict is NO_TRAIL
             if key not in ways:
                 ways[key] = Way(purpose, way.depth + 1, trail=verdict)
             self._enqueue(url_id, url, ways[key])
@@ -229,7 +238,8 @@ class Frontier:
                 self._out_of_pages = True
                 return self._refuse(url_id, url, self._over_budget)
             self._pages_left -= 1
-        self._standing[url_id], self._ways[url_id] = _QUEUED, way
+        self._standing[url_id] = _ONLY_ASSET if inside and way.purpose == Purpose.ASSET else _QUEUED
+        self._ways[url_id] = way
         (self._queue if inside else self._outside).append(url_id)
         self.requests.ask(url_id, url, way.purpose)
         return None
@@ -237,7 +247,7 @@ class Frontier:
     def _refuse(self, url_id: int, url: str, refusal: Refusal | None, standing: int | None = None) -> None:
         assert refusal
         standing = standing or _STANDING_AFTER.get(refusal.rule, _REFUSED)
-        if self._standing[url_id] != standing:
+        if self._standing[url_id] not in (standing, _ONLY_ASSET):
             self._standing[url_id] = standing
             self._ledger.place(url_id, url in self.site, refusal)
 
@@ -290,7 +300,9 @@ class Frontier:
         sitemaps, seen = deque((url_id, named, 0) for url_id, named in first), self.requests.sitemap_ids
         while sitemaps and not self._out_of_pages:
             url_id, named, level = sitemaps.popleft()
-            if (yield from self._judge(self._ledger.url(url_id), way)):
+            if refusal := (yield from self._judge(url := self._ledger.url(url_id), way)):
+                if named and self._standing[url_id] == _NEW:
+                    self._refuse(url_id, url, refusal)
                 continue
             chain = yield from self._follow(url_id, way)
             self._ledger.note_sitemap(url_id, chain.ids[-1], named)

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from sitewalk import urls
-from sitewalk.messages import Purpose, Refusal, Rule
+from sitewalk.messages import Outcome, Purpose, Refusal, Rule
 from sitewalk.schedule.actions import acts
 from sitewalk.schedule.robots import Robots
 from sitewalk.schedule.site import Site
@@ -26,6 +26,10 @@ class Way(NamedTuple):
     trail: Trail = NO_TRAIL
     given: bool = False  # the user named it
     unlinked: bool = False  # known only from a sitemap or a folder
+
+    def leads_on(self, outcome: Outcome) -> bool:
+        """Whether its links are followed. HTML in place of an image is a server's catch-all, not a page."""
+        return outcome.kind == "css" or (outcome.kind == "page" and self.purpose == Purpose.PAGE)
 
 
 class Gate:

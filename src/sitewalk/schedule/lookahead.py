@@ -50,7 +50,7 @@ class Lookahead:
             hop = way._replace(hops=way.hops + 1)
             if url := self._allowed(outcome.redirect, hop):
                 self._ask(outcome.redirect, url, hop)
-        if outcome.kind not in ("page", "css") or page not in self._site:
+        if not way.leads_on(outcome) or page not in self._site:
             return
         candidates = []
         for target, role in zip(outcome.targets, outcome.roles, strict=True):

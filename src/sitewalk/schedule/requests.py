@@ -31,7 +31,10 @@ class Ledger(Protocol):
 
     def answered_ids(self) -> list[int]: ...
 
-    def place(self, url_id: int, inside: bool, refusal: Refusal | None) -> None:
+    def cookie_setters(self) -> list[int]:
+        """The site's first few URLs whose answers set a cookie."""
+
+    def place(self, url_id: int, inside: bool, refusal: Refusal | None, as_asset: bool = False) -> None:
         """Give the URL the next position in crawl order."""
 
     def note_sitemap(self, url_id: int, answer_id: int, named: bool) -> None: ...
@@ -51,6 +54,7 @@ class Requests:
         self._purposes = bytearray()
         self._outcomes: dict[int, Outcome] = {}
         self._targets_kept = 0
+        self._cookie_setters = ledger.cookie_setters()
         self.grow()
         for url_id in ledger.answered_ids():
             self._states[url_id] = _ANSWERED
@@ -83,6 +87,14 @@ class Requests:
         url = self._ledger.url(url_id)
         purpose = Purpose(self._purposes[url_id])
         return Job(url_id, url, purpose, self._site.trusts(url), self.reach, fence=self._fence)
+
+    def take_up(self, home_id: int) -> Waits[None]:
+        """Restore what an earlier run knew and did not store: that the site works, and its cookies."""
+        self.dispatcher.has_worked(self._job(home_id))
+        for url_id in self._cookie_setters:
+            self.dispatcher.run_errand(self._job(url_id)._replace(purpose=Purpose.OUTSIDE))
+            while self.dispatcher.errands:
+                yield
 
     def arrived(self, url_id: int, outcome: Outcome) -> None:
         self.grow()

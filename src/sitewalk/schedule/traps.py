@@ -5,16 +5,16 @@ against its pattern's budget only when the crawl shows that it brings nothing ne
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container
-from os.path import commonprefix
 from typing import NamedTuple
 
 from sitewalk import urls
 from sitewalk.messages import Refusal, Rule
+from sitewalk.url_patterns import SESSION, is_dated
 
-_SESSION = re.compile(r";\w+=[^/?]*|(?<=/)\(\w\(\w+\)\)|\b(?=[a-zA-Z]*\d)[a-zA-Z0-9]{16,}\b")
 _DATE_PARTS = re.compile(r"(?i)\d+|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b")
+_PARAMETER_MARKS = re.compile(r"[&,|]|%2C")
 _MOST_REPEATS = 12
 # Forums and translated shops recombine their parameters a few times each. Facets do so without end.
 _COMBINATIONS_PER_VALUE = 10
@@ -23,11 +23,12 @@ _COMBINATIONS_PER_VALUE = 10
 class Trail(NamedTuple):
     """What a URL inherits from the page that linked to it."""
 
-    tails: frozenset[str]  # that page's links to deeper folders, relative to itself
-    echo: bool  # whether this URL's own tail was offered by the page before that one too
+    offers: frozenset[str]  # what each of that page's links to deeper URLs adds to its path
+    # Set once a page repeats the offers of the page before it. Those are then handed down unchanged.
+    family: str
 
 
-NO_TRAIL = Trail(frozenset(), False)
+NO_TRAIL = Trail(frozenset(), "")
 
 
 class _Pattern(NamedTuple):
@@ -43,6 +44,7 @@ class Traps:
         self._limit = limit
         self._spent: Counter[object] = Counter()
         self._refusals: dict[object, Refusal] = {}
+        self._echoes: defaultdict[str, set[str]] = defaultdict(set)  # by family
         self._gists: set[int] = set()
         self._parameters: set[int] = set()
 
@@ -50,23 +52,31 @@ class Traps:
         self, page: str, gist: int, trail: Trail, links: list[str], site: Container[str]
     ) -> list[Trail | Refusal]:
         """Judge a page's new links: for each, its trail if it may be followed."""
-        barren = self._says_nothing_new(page, gist)
+        barren = bool(gist) and self._says_nothing_new(page, gist)
         if not links:
             return []
-        levels = page.partition("?")[0].count("/")
-        tails = [_tail(page, link) if link.partition("?")[0].count("/") > levels else "" for link in links]
-        offered = frozenset(filter(None, tails))
-        echoes = offered & trail.tails
-        plain, echoed = (Trail(offered, False), Trail(offered, True)) if offered else (NO_TRAIL, NO_TRAIL)
-        growing = _growing(echoes) if echoes and trail.echo else None
+        # A page that leads somewhere new is of use, whatever it says.
+        barren = barren and all(link not in site or self._pattern_of(link) for link in links)
+        segments = _segments(page)
+        additions = [_addition(segments, link) for link in links]
+        offers = frozenset(filter(None, additions))
+        echoes = offers & trail.offers
+        plain = echoed = Trail(offers, "") if offers else NO_TRAIL
+        growing = None
+        if trail.family and echoes:
+            self._echoes[trail.family] |= echoes
+            echoed, growing = trail, _growing(self._echoes[trail.family])
+        elif len(echoes) > 1:  # a single link that nests grows slowly, and ends as a repeating path
+            echoed = Trail(trail.offers, min(trail.offers))
+            self._echoes[echoed.family] |= echoes
         return [
             (link not in site and NO_TRAIL)
             or _repeating(link)
-            or (growing and tail in echoes and self._charge(min(echoes), growing))
-            or (barren and self._more_of_the_same(link))
-            or ("&" in link and self._recombined(link))
-            or (echoed if tail in echoes else plain)
-            for link, tail in zip(links, tails, strict=True)
+            or (growing and addition in echoes and self._charge(trail.family, growing))
+            or (barren and (found := self._pattern_of(link)) and self._charge(*found))
+            or ("?" in link and self._recombined(link))
+            or (echoed if addition in echoes else plain)
+            for link, addition in zip(links, additions, strict=True)
         ]
 
     def _charge(self, family: object, pattern: _Pattern) -> Refusal | None:
@@ -77,54 +87,67 @@ class Traps:
 
     def _says_nothing_new(self, page: str, gist: int) -> bool:
         """Whether a page that differs only in its query, session id or date had the same text."""
-        path = urls.path(page)
-        place = _SESSION.sub("", path)
-        if urls.is_dated(page):
+        place = SESSION.sub("", urls.path(page))
+        if is_dated(urls.path_and_query(page)):
             place = _DATE_PARTS.sub("", place)
-        elif place == path and "?" not in page:
-            return False
         known = len(self._gists)
         self._gists.add(hash((place, gist)))
         return len(self._gists) == known
 
-    def _more_of_the_same(self, link: str) -> Refusal | None:
+    def _pattern_of(self, link: str) -> tuple[object, _Pattern] | None:
+        """The family that a link from a page with nothing new counts against, if any."""
         path, _, query = urls.path_and_query(link).partition("?")
-        if session := _SESSION.search(path):
+        if session := SESSION.search(path):
             name, marked, _ = session[0].partition("=")
             exclude = re.escape(name + "=") if marked else f"[a-zA-Z0-9]{{{min(len(name), 16)},}}"
-            return self._charge("session", _Pattern("session ids in the path", exclude))
-        if urls.is_dated(link):
+            return "session", _Pattern("session ids in the path", exclude)
+        if is_dated(urls.path_and_query(link)):
             prefix = re.split(r"\d", urls.path_and_query(link))[0]
             pattern = _Pattern(f"a calendar at {prefix}", _literal(prefix) + r"\d")
-            return self._charge(("calendar", prefix.partition("?")[0]), pattern)
+            return ("calendar", prefix.partition("?")[0]), pattern
         if query:
             # Of several parameters, a session id or a counter is usually the one that was added last.
             name = query.rpartition("&")[2].partition("=")[0]
             named = "=" in query
             exclude = f"[?&]{_literal(name)}=" if named else _literal(path) + r"\?"
             pattern = _Pattern(f"the same pages again with another {name if named else 'query'}", exclude)
-            return self._charge(("query", name if named else path), pattern)
+            return ("query", name if named else path), pattern
         return None
 
     def _recombined(self, link: str) -> Refusal | None:
         path, _, query = urls.path_and_query(link).partition("?")
+        parameters = _PARAMETER_MARKS.split(query)
+        if len(parameters) < 2:
+            return None
         known = len(self._parameters)
-        self._parameters.update(hash((path, parameter)) for parameter in query.split("&"))
+        self._parameters.update(hash((path, parameter)) for parameter in parameters)
         family = "facets", path
         if len(self._parameters) > known:
             self._spent[family] -= _COMBINATIONS_PER_VALUE
             return None
-        return self._charge(family, _Pattern(f"combinations of filters at {path}", _literal(path) + r"\?.*&"))
+        return self._charge(
+            family, _Pattern(f"combinations of filters at {path}", _literal(path) + r"\?.*([&,|]|%2C)")
+        )
 
 
-def _tail(page: str, link: str) -> str:
-    return link[commonprefix((urls.folder(page), link)).rfind("/") + 1 :]
+def _segments(url: str) -> list[str]:
+    return [*filter(None, url.partition("?")[0].split("/")[3:])]
 
 
-def _growing(tails: frozenset[str]) -> _Pattern:
-    folders = sorted({tail.partition("/")[0] for tail in tails})
-    names = "|".join(map(_literal, folders))
-    return _Pattern(f"relative links such as {min(tails)} that nest without end", f"/(({names})/.*){{2}}")
+def _addition(page: list[str], link: str) -> str:
+    """What a link adds to the page's path, wherever in it. Empty unless it leads deeper."""
+    added = _segments(link)
+    if len(added) <= len(page):
+        return ""
+    for segment in page:
+        if segment in added:
+            added.remove(segment)
+    return "/".join(added)
+
+
+def _growing(offers: set[str]) -> _Pattern:
+    names = "|".join(map(_literal, sorted({offer.partition("/")[0] for offer in offers})))
+    return _Pattern(f"paths that keep growing by {min(offers)} and the like", rf"(/({names})\b.*){{2}}")
 
 
 def _repeating(link: str) -> Refusal | None:

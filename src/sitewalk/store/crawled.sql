@@ -10,6 +10,7 @@ CREATE TABLE url (
     url TEXT NOT NULL,
     internal INTEGER NOT NULL,
     position INTEGER,  -- in crawl order; null for robots.txt, sitemaps and whatever else the site does not link to
+    as_asset INTEGER NOT NULL DEFAULT 0,  -- named only as an image or the like, so no page even if it is HTML
     rule TEXT,         -- what kept it from being requested
     refusal TEXT
 );

@@ -58,7 +58,7 @@ FROM url u
 CROSS JOIN document d ON d.id = u.id
 CROSS JOIN visit v ON v.id = u.id
 LEFT JOIN standing s ON s.id = u.id
-WHERE u.position IS NOT NULL AND u.rule IS NULL AND u.internal AND d.kind != 'sitemap';
+WHERE u.position IS NOT NULL AND u.rule IS NULL AND u.internal AND (d.kind = 'css' OR d.kind = 'page' AND NOT u.as_asset);
 
 -- `pages` without its costly lists, and with ids.
 CREATE VIEW site_page AS
@@ -69,7 +69,7 @@ CROSS JOIN page p ON p.id = u.id
 CROSS JOIN visit v ON v.id = u.id
 LEFT JOIN standing s ON s.id = u.id
 LEFT JOIN score c ON c.id = u.id
-WHERE u.position IS NOT NULL AND u.rule IS NULL AND u.internal AND s.same_as IS NULL;
+WHERE u.position IS NOT NULL AND u.rule IS NULL AND u.internal AND NOT u.as_asset AND s.same_as IS NULL;
 
 -- `urls` with ids.
 CREATE VIEW site_url AS

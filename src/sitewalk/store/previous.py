@@ -29,7 +29,8 @@ class Previous:
             db.execute(
                 "INSERT INTO cached SELECT url, id, purpose, etag, modified, id IN (SELECT id FROM page) "
                 "FROM url JOIN visit USING (id) "
-                "WHERE status = 200 AND failure IS NULL AND coalesce(etag, modified) IS NOT NULL"
+                "WHERE status = 200 AND failure IS NULL AND coalesce(etag, modified) IS NOT NULL "
+                "AND robots_header IS NULL"  # a 304 need not repeat it, and so cannot tell that it is gone
             )
         self._keep_html = settings.keep_html
 
@@ -59,7 +60,7 @@ class Previous:
             seconds=fresh.seconds,
             reach=fresh.reach,
             etag=fresh.etag or old.visit.etag,
-            robots_header=fresh.robots_header or old.visit.robots_header,
+            robots_header=fresh.robots_header,
         )
         if document and not self._keep_html:
             document = document._replace(html=None)

@@ -28,7 +28,7 @@ class Writer:
         # By a hash of the URL, which takes half the memory of its text. No two collide in 128 bits.
         self._ids: dict[int, int] = {}
         self._texts: dict[int, str] = {}
-        self._placed: list[tuple[int, bool, str | None, str | None, int]] = []
+        self._placed: list[tuple[int, int, int, str | None, str | None, int]] = []
         self._position = 0
         self._committed = time.monotonic()
         self._walk_ended = False
@@ -116,11 +116,15 @@ class Writer:
     def answered_ids(self) -> list[int]:
         return [url_id for (url_id,) in self.db.execute("SELECT id FROM visit")]
 
-    def place(self, url_id: int, inside: bool, refusal: Refusal | None) -> None:
+    def cookie_setters(self) -> list[int]:
+        query = "SELECT id FROM visit JOIN url USING (id) WHERE sets_cookie AND internal ORDER BY id LIMIT 3"
+        return [url_id for (url_id,) in self.db.execute(query)]
+
+    def place(self, url_id: int, inside: bool, refusal: Refusal | None, as_asset: bool = False) -> None:
         self._position += 1
         rule, reason = refusal or (None, None)
-        self._placed.append((self._position, inside, rule, reason, url_id))
-        if self.on_place and not refusal:
+        self._placed.append((self._position, int(inside), int(as_asset), rule, reason, url_id))
+        if self.on_place and not (refusal or as_asset):
             self.on_place(url_id)
 
     def note_sitemap(self, url_id: int, answer_id: int, named: bool) -> None:
@@ -132,7 +136,8 @@ class Writer:
     def flush(self) -> None:
         placed, self._placed = self._placed, []
         self.db.executemany(
-            "UPDATE url SET position = ?, internal = ?, rule = ?, refusal = ? WHERE id = ?", placed
+            "UPDATE url SET position = ?, internal = ?, as_asset = ?, rule = ?, refusal = ? WHERE id = ?",
+            placed,
         )
 
     def commit_if_due(self, now: float) -> None:

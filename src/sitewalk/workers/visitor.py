@@ -19,6 +19,10 @@ from sitewalk.workers.interface import Brief
 _TURN_SECONDS = 0.004
 
 
+def _is_whole_page(body: bytes) -> bool:
+    return is_html(None, body) and b"<urlset" not in body[:4096] and b"<sitemapindex" not in body[:4096]
+
+
 class Visitor:
     def __init__(self, brief: Brief) -> None:
         self._settings = settings = brief.settings
@@ -74,7 +78,7 @@ class Visitor:
         content_type = response.content_type
         looks_like_html = is_html(visit.content_type, body)
         # Sitemaps made by scripts are often labelled as HTML, and missing ones often redirect to a page.
-        if job.purpose == Purpose.SITEMAP and not (looks_like_html and is_html(None, body)):
+        if job.purpose == Purpose.SITEMAP and not (looks_like_html and _is_whole_page(body)):
             from sitewalk.extract.sitemap import read_sitemap
 
             return read_sitemap(job.url, content_type, body)
