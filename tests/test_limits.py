@@ -183,3 +183,11 @@ def test_large_finite_sites_are_no_trap(serve, paths):
 
     site = serve({"/": links(paths[0])} | {path: page(number) for number, path in enumerate(paths)}, text(""))
     assert len(sitewalk.crawl(site.url, trap_limit=20).link_counts()) == len(paths) + 1
+
+
+def test_a_tree_with_the_same_names_at_every_level_is_no_trap(serve):
+    site = serve(
+        {}, lambda request: request.path + links("a/", "b/", "c/", "d/") * (request.path.count("/") < 6)
+    )
+    crawl = sitewalk.crawl(site.url, trap_limit=50)
+    assert len(crawl.link_counts()) == len(site.paths) == 1365

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from sitewalk import urls
 from sitewalk.errors import CrawlError
 from sitewalk.messages import Outcome, Plan, Purpose, Reach, Refusal, Role, Rule
+from sitewalk.schedule import sounding
 from sitewalk.schedule.gate import ACTION, Gate, Way
 from sitewalk.schedule.lookahead import Lookahead
 from sitewalk.schedule.requests import Ledger, Requests, Waits
@@ -194,6 +195,11 @@ class Frontier:
         outcome, standing = chain.outcome, self._standing
         if not way.leads_on(outcome) or chain.url not in self.site:
             return
+        if self._traps.needs_sounding(way.trail) and self._pages_left >= sounding.MOST_REQUESTS:
+            probe = sounding.Sounding(self._ledger, self.requests, self._gate, way)
+            if (has_an_end := (yield from probe.finds_an_end(chain.url, outcome))) is not None:
+                self._pages_left -= sounding.MOST_REQUESTS
+                self._traps.sounded(way.trail, has_an_end)
         onward = {purpose: Way(purpose, way.depth + 1) for purpose in (Purpose.PAGE, Purpose.ASSET)}
         candidates = []
         for url_id, role in [

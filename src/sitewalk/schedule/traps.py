@@ -7,6 +7,7 @@ against its pattern's budget only when the crawl shows that it brings nothing ne
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container
+from functools import lru_cache
 from typing import NamedTuple
 
 from sitewalk import urls
@@ -15,6 +16,7 @@ from sitewalk.url_patterns import SESSION, is_dated
 
 _DATE_PARTS = re.compile(r"(?i)\d+|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b")
 _PARAMETER_MARKS = re.compile(r"[&,|]|%2C")
+_BUDGETS_FOR_A_TREE = 1000
 _MOST_REPEATS = 12
 # Forums and translated shops recombine their parameters a few times each. Facets do so without end.
 _COMBINATIONS_PER_VALUE = 10
@@ -45,6 +47,7 @@ class Traps:
         self._spent: Counter[object] = Counter()
         self._refusals: dict[object, Refusal] = {}
         self._echoes: defaultdict[str, set[str]] = defaultdict(set)  # by family
+        self._sounded: set[str] = set()
         self._gists: set[int] = set()
         self._parameters: set[int] = set()
 
@@ -57,8 +60,7 @@ class Traps:
             return []
         # A page that leads somewhere new is of use, whatever it says.
         barren = barren and all(link not in site or self._pattern_of(link) for link in links)
-        segments = _segments(page)
-        additions = [_addition(segments, link) for link in links]
+        additions = [addition(page, link) for link in links]
         offers = frozenset(filter(None, additions))
         echoes = offers & trail.offers
         plain = echoed = Trail(offers, "") if offers else NO_TRAIL
@@ -72,12 +74,20 @@ class Traps:
         return [
             (link not in site and NO_TRAIL)
             or _repeating(link)
-            or (growing and addition in echoes and self._charge(trail.family, growing))
+            or (growing and added in echoes and self._charge(trail.family, growing))
             or (barren and (found := self._pattern_of(link)) and self._charge(*found))
             or ("?" in link and self._recombined(link))
-            or (echoed if addition in echoes else plain)
-            for link, addition in zip(links, additions, strict=True)
+            or (echoed if added in echoes else plain)
+            for link, added in zip(links, additions, strict=True)
         ]
+
+    def needs_sounding(self, trail: Trail) -> bool:
+        family = trail.family
+        return bool(family) and family not in self._sounded and 2 * self._spent[family] >= self._limit
+
+    def sounded(self, trail: Trail, has_an_end: bool) -> None:
+        self._sounded.add(trail.family)
+        self._spent[trail.family] -= has_an_end * _BUDGETS_FOR_A_TREE * self._limit
 
     def _charge(self, family: object, pattern: _Pattern) -> Refusal | None:
         if self._spent[family] >= self._limit:
@@ -130,16 +140,17 @@ class Traps:
         )
 
 
-def _segments(url: str) -> list[str]:
-    return [*filter(None, url.partition("?")[0].split("/")[3:])]
+@lru_cache(2)  # the page's, between its links
+def _segments(url: str) -> tuple[str, ...]:
+    return tuple(filter(None, url.partition("?")[0].split("/")[3:]))
 
 
-def _addition(page: list[str], link: str) -> str:
+def addition(page: str, link: str) -> str:
     """What a link adds to the page's path, wherever in it. Empty unless it leads deeper."""
-    added = _segments(link)
-    if len(added) <= len(page):
+    added, segments = list(_segments(link)), _segments(page)
+    if len(added) <= len(segments):
         return ""
-    for segment in page:
+    for segment in segments:
         if segment in added:
             added.remove(segment)
     return "/".join(added)
