@@ -55,14 +55,19 @@ class Requests:
         self._outcomes: dict[int, Outcome] = {}
         self._targets_kept = 0
         self._cookie_setters = ledger.cookie_setters()
-        self.grow()
+        self._grow()
         for url_id in ledger.answered_ids():
             self._states[url_id] = _ANSWERED
 
-    def grow(self) -> None:
+    def _grow(self) -> None:
         more = bytes(self._ledger.url_count + 1 - len(self._states))
         self._states += more
         self._purposes += more
+
+    def intern(self, url: str) -> int:
+        url_id = self._ledger.intern(url)
+        self._grow()
+        return url_id
 
     def ask(self, url_id: int, url: str, purpose: Purpose, urgent: bool = False) -> bool:
         """Have it requested, unless it has been. Returns whether this was the first asking."""
@@ -97,7 +102,7 @@ class Requests:
                 yield
 
     def arrived(self, url_id: int, outcome: Outcome) -> None:
-        self.grow()
+        self._grow()
         self.outstanding -= 1
         self._states[url_id] = _ANSWERED
         if self._targets_kept < _TARGETS_KEPT:
