@@ -74,8 +74,7 @@ def resolve_all(addresses: list[str], base: str, encoding: str) -> dict[str, str
         _cached_by_folder = 0
     base_folder = folder(base) if is_web(base) and len(base) < _LONGEST_CACHED else ""
     known = _by_folder.setdefault((base_folder, encoding), {})
-    resolved = dict.fromkeys(addresses)
-    resolved = dict(zip(resolved, map(known.get, resolved), strict=True))
+    resolved = dict(zip(addresses, map(known.get, addresses), strict=True))
     for written in [written for written, url in resolved.items() if url is None]:
         legacy_query = "?" in written and not written.isascii() and not encoding.startswith("utf")
         address = _encode_query(written, encoding) if legacy_query else written
@@ -85,7 +84,9 @@ def resolve_all(addresses: list[str], base: str, encoding: str) -> dict[str, str
             resolved[written] = known[written] = _resolve_in_folder(base_folder, address)
             _cached_by_folder += 1
         else:
-            resolved[written] = resolve(base, address or "#")
+            resolved[written] = (
+                resolve(base, address or "#") if address or "?" in base or not base_folder else base
+            )
     _cached_by_folder += 1
     return resolved
 

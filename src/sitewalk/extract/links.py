@@ -61,9 +61,10 @@ class LinkTable:
     def __init__(self, references: References, url: str, base: str, encoding: str = "utf-8") -> None:
         hrefs, marks = references.hrefs, references.marks
         addresses = [href.partition("#")[0] for href in hrefs]
-        if " #" in "".join(hrefs):  # that space belongs to the path, and only stays if the mark does
-            addresses = ["".join(href.partition("#")[: 1 + (" #" in href)]) for href in hrefs]
         resolved = urls.resolve_all(addresses, base, encoding)
+        if " \0" in "\0".join([*resolved, ""]):  # a space before "#" belongs to the path, if the mark stays
+            addresses = ["".join(href.partition("#")[: 1 + (" #" in href)]) for href in hrefs]
+            resolved = urls.resolve_all(addresses, base, encoding)
         if "" in resolved and base == url:
             resolved[""] = url  # even if it has tracking parameters
         self._targets = [

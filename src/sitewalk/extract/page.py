@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import orjson
 import turbohtml
@@ -54,23 +55,23 @@ def read_page(
     links = LinkTable(references, url, base_url(tree, url), encoding)
     anchors = [element.attr("id") or "" for element in tree.select("[id]")]
     anchors += [element.attr("name") or "" for element in tree.select("a[name]")]
+    title, meta, h1s, scripts = _title(tree), _meta(tree), tree.select("h1"), tree.select("script")
+    heading = next(_shown(h1s), None) or next(_shown(tree.select("h2")), None)
+    paragraphs = chain(*(main.select("p") for main in tree.select("main")), tree.select("p"))
+    # Only from here on is the tree changed: each change makes the next search index it again.
     for element in tree.select("noscript"):
         element.extract()
     text = text_lines(tree).encode()
-    title = _title(tree)
-    meta = _meta(tree)
-    h1s = tree.select("h1")
-    heading = next(_shown(h1s), None) or next(_shown(tree.select("h2")), None)
     facts = PageFacts(
         title=title,
         heading=without_permalinks(heading) if heading else "",
-        first_paragraph=_first_paragraph(tree),
+        first_paragraph=next(filter(None, map(without_permalinks, _shown(paragraphs))), ""),
         description=meta.get("description", ""),
         lang=((tree.root and (tree.root.attr("lang") or tree.root.attr("xml:lang"))) or "").strip(),
         robots=meta.get("robots", "").lower(),
         h1_count=len(h1s),
         has_viewport="viewport" in meta,
-        scripted=_is_scripted(tree, text, anchors),
+        scripted=_is_scripted(tree, scripts, text, anchors),
         identity=xxh3_64_intdigest(f"{title}\0{links.shown}".encode(), xxh3_64_intdigest(text)) >> 1,
         gist=gist(url, title, text, references),
         extracted=extracted,
@@ -102,16 +103,8 @@ def _meta(tree: turbohtml.Document) -> dict[str, str]:
     return found
 
 
-def _first_paragraph(tree: turbohtml.Document) -> str:
-    def first_in(paragraphs: Iterable[Element]) -> str:
-        return next(filter(None, map(without_permalinks, _shown(paragraphs))), "")
-
-    in_main = first_in(paragraph for main in tree.select("main") for paragraph in main.select("p"))
-    return in_main or first_in(tree.select("p"))
-
-
-def _is_scripted(tree: turbohtml.Document, text: bytes, anchors: list[str]) -> bool:
-    scripts = [script for script in tree.select("script") if "json" not in (script.attr("type") or "")]
+def _is_scripted(tree: turbohtml.Document, scripts: list[Element], text: bytes, anchors: list[str]) -> bool:
+    scripts = [script for script in scripts if "json" not in (script.attr("type") or "")]
     if not scripts:
         return False
     return (

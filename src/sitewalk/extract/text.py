@@ -30,7 +30,7 @@ def is_permalink(anchor: Element) -> bool:
 
 def without_permalinks(element: Element) -> str:
     """The element's text. Its permalink marks are taken out of the tree."""
-    for anchor in element.select("a"):
+    for anchor in list(element.iter_elements("a")):
         if is_permalink(anchor):
             anchor.extract()
     return visible_text(element)

@@ -9,7 +9,7 @@ from sitewalk.records import Cause, Finding
 from sitewalk.result import Crawl
 from sitewalk.rules import SEVERITIES
 
-_LINES_PER_CAUSE = 4
+_LINES_PER_CAUSE = 6
 _CAUSES_PER_LESSER_CHECK = 2
 
 
@@ -32,12 +32,12 @@ def without_origin(crawl: Crawl, text: str) -> str:
     return text.replace(urls.origin(crawl.meta["home"]) + "/", "/")
 
 
-def described(finding: Finding) -> str:
-    """What was written, and what is wrong with it."""
+def described(finding: Finding) -> list[str]:
+    """What was written, and what is wrong with it, in parts that each begin with a space."""
     if finding.href is None:
-        return finding.detail
+        return [f" {finding.detail}"]
     text = f' "{shortened(finding.text, 60)}"' if finding.text else ""
-    return f"{shortened(finding.href)}{text}: {finding.detail}"
+    return [f" {shortened(finding.href) or '(empty href)'}{text}:", f" {finding.detail}"]
 
 
 def extent(cause: Cause) -> str:
@@ -45,17 +45,13 @@ def extent(cause: Cause) -> str:
     return pages if cause.occurrences == cause.pages else f"{cause.occurrences:,} times on {pages}"
 
 
-def print_cause(terminal: Terminal, crawl: Crawl, cause: Cause, examples: int = 1) -> None:
+def print_cause(terminal: Terminal, crawl: Crawl, cause: Cause) -> None:
     summary = shortened(without_origin(crawl, cause.summary))
-    terminal.line(
-        (f"{cause.severity:<8}", cause.severity),
-        (summary, "bold"),
-        (f"  [{cause.check}, {extent(cause)}]", "dim"),
-    )
-    for finding in crawl.rows.findings("cause_id = ?", cause.id, limit=examples):
-        terminal.line(
-            f"        {place(crawl, finding)}: {shortened(without_origin(crawl, described(finding)), 400)}"
-        )
+    label = (f"{cause.severity:<8}", cause.severity)
+    terminal.fitted(8, label, (summary, "bold"), (f"  [{cause.check}, {extent(cause)}]", "dim"))
+    for finding in crawl.rows.findings("cause_id = ?", cause.id, limit=1):
+        parts = (shortened(without_origin(crawl, part), 300) for part in described(finding))
+        terminal.fitted(10, f"        {place(crawl, finding)}:", *parts)
     if cause.suggestion:
         terminal.line(
             (f"        write instead: {shortened(without_origin(crawl, cause.suggestion))}", "good")
@@ -74,7 +70,9 @@ def print_causes(terminal: Terminal, crawl: Crawl, lines: int) -> None:
         else:
             shown[cause.check] += 1
             print_cause(
-                terminal, crawl, cause, examples={"error": 2, "warning": 1, "notice": 1}[cause.severity]
+                terminal,
+                crawl,
+                cause,
             )
     if rest:
         listed = [f"{count:,} {check}" for check, count in rest.items()]

@@ -96,7 +96,7 @@ def write_json(verdict: Verdict, out: BinaryIO) -> None:
 
 def _message(finding: Finding) -> str:
     better = f". Write instead: {finding.suggestion}" if finding.suggestion else ""
-    return f"{CHECKS[finding.check].title}: {described(finding)}{better}"
+    return f"{CHECKS[finding.check].title}:{''.join(described(finding))}{better}"
 
 
 def write_junit(verdict: Verdict, out: BinaryIO) -> None:

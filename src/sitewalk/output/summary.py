@@ -130,8 +130,8 @@ def _print_failures(terminal: Terminal, crawl: Crawl, outcome: str, title: str) 
         if not number:
             terminal.heading(title)
         linked = f", linked from {counted(pages, 'page')}" if pages else ""
-        terminal.line(
-            f"  {shortened(url)}  ", (f"{reason}{linked}", "error" if outcome == "broken" else "dim")
+        terminal.fitted(
+            6, f"  {shortened(url)}", (f"  {reason}{linked}", "error" if outcome == "broken" else "dim")
         )
     if more := sum(1 for _ in rows):
         terminal.line((f"  and {more:,} more: sitewalk export {quoted(crawl.path)} urls --format csv", "dim"))
@@ -147,7 +147,7 @@ def _print_worst(terminal: Terminal, crawl: Crawl) -> None:
     (complete,) = crawl.db.execute("SELECT complete FROM audit").fetchone()
     terminal.line()
     label = "Every finding" if complete else "The other checks, such as anchors and titles"
-    terminal.line((f"{label}: sitewalk check {quoted(crawl.path)}", "dim"))
+    terminal.fitted(2, (f"{label}:", "dim"), (f" sitewalk check {quoted(crawl.path)}", "dim"))
 
 
 def print_url(terminal: Terminal, crawl: Crawl, typed: str) -> None:
@@ -181,10 +181,10 @@ def _print_findings_on(terminal: Terminal, crawl: Crawl, url_id: int) -> None:
     if findings:
         terminal.heading("Findings")
     for finding in findings[: 2 * _LISTED]:
-        line = f"line {finding.line}: " if finding.line else ""
-        better = f" (write instead: {finding.suggestion})" if finding.suggestion else ""
-        text = without_origin(crawl, f"{finding.check}: {line}{described(finding)}{better}")
-        terminal.line((f"  {finding.severity:<8}", finding.severity), text)
+        parts = [f"{finding.check}:", *[f" line {finding.line}:"] * bool(finding.line), *described(finding)]
+        parts += [f" (write instead: {finding.suggestion})"] * bool(finding.suggestion)
+        label = (f"  {finding.severity:<8}", finding.severity)
+        terminal.fitted(10, label, *(without_origin(crawl, part) for part in parts))
     if len(findings) > 2 * _LISTED:
         terminal.line((f"  and more: sitewalk export {quoted(crawl.path)} findings", "dim"))
 
@@ -197,4 +197,4 @@ def _print_inlinks(terminal: Terminal, crawl: Crawl, ids: list[int]) -> None:
             terminal.line((f"  and more: sitewalk export {quoted(crawl.path)} links", "dim"))
             return
         text = f'  "{shortened(row[2], 60)}"' if row[2] else ""
-        terminal.line(f"  {source.url}", (f"  line {row[3]}{text}" if row[3] else text, "dim"))
+        terminal.fitted(6, f"  {source.url}", (f"  line {row[3]}{text}" if row[3] else text, "dim"))

@@ -58,6 +58,19 @@ class Terminal:
         self._stream.write("\n")
         self.lines += 1
 
+    def fitted(self, indent: int, *parts: str | tuple[str, str]) -> None:
+        """Like `line`, but a part that would run over the width goes on an indented line of its own."""
+        line: list[str | tuple[str, str]] = []
+        width = 0
+        for part in parts:
+            text, style = (part, "") if isinstance(part, str) else part
+            if width > indent and width + len(text) > WIDTH:
+                self.line(*line)
+                line, width, text = [], 0, " " * indent + text.lstrip()
+            line.append((text, style))
+            width += len(text)
+        self.line(*line)
+
     def heading(self, text: str) -> None:
         self.line()
         self.line((text, "bold"))

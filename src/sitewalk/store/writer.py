@@ -89,7 +89,7 @@ class Writer:
     def _intern(self, texts: list[bytes], site: Container[str] | None) -> list[int]:
         """The ids of these distinct URLs. Without a site, new ones stay out of the tables until placed."""
         ids = list(map(self._ids.get, map(xxh3_128_intdigest, texts)))
-        if None in ids:
+        if not all(ids):
             rows = []
             for index in [index for index, url_id in enumerate(ids) if url_id is None]:
                 url = texts[index].decode()
