@@ -64,6 +64,13 @@ function linkOut(address, text = readable(address)) {
   return isReal && h("a.out", { href: url, target: "_blank", rel: "noopener noreferrer" }, text);
 }
 
+/** With its title too, which is easier to recognise and to hit than a path such as "/". */
+function namedLinkTo(address) {
+  const name = byAddress.get(address)?.title;
+  if (!name) return linkTo(address);
+  return h("a.url.named", { href: to("page", { url: address }) }, h("span.name", name), readable(address));
+}
+
 /** To the URL's own view if the report has one, else to the URL itself. */
 function linkTo(address) {
   if (byAddress.has(address)) return h("a.url", { href: to("page", { url: address }) }, readable(address));

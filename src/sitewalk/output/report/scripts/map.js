@@ -1,7 +1,8 @@
-// The map of sections: a treemap, sized by pages and coloured by problems. It shows two levels at a time.
+// The map of sections: a treemap, sized by pages and coloured by problems.
 
 const MOST_PAGE_TILES = 120;
-const SMALLEST_TILE = 1100; // square pixels; what would be smaller shares one tile
+const SMALLEST_TILE = 1800; // square pixels; what would be smaller shares one tile
+const LARGEST_INNER_TILE = 30_000;
 const HEADER = 24;
 
 /** The sections that hold this address, from the whole site inwards. */
@@ -36,9 +37,19 @@ function partsOf(section, pages, colour) {
     }
   } else {
     const name = parts.length ? "Other pages" : "Pages";
-    parts.push({ name, counts, href: to("pages", { in: section.prefix, loose: 1 }) });
+    parts.push({ name, counts, isLoose: true, href: to("pages", { in: section.prefix, loose: 1 }) });
   }
   return parts.sort((a, b) => b.counts[0] - a.counts[0]);
+}
+
+/** Large subsections give way to their own parts. One big tile would not show where in it the problems are. */
+function finerPartsOf(section, pages, colour, mostPages) {
+  const split = (part) => {
+    if (part.counts[0] <= mostPages || !part.section?.children.length) return [part];
+    const inner = finerPartsOf(part.section, pages, colour, mostPages);
+    return inner.map((each) => ({ ...each, name: part.name + (each.isLoose ? "" : each.name), isLoose: false }));
+  };
+  return partsOf(section, pages, colour).flatMap(split).sort((a, b) => b.counts[0] - a.counts[0]);
 }
 
 function withoutSpecks(parts, pixelsPerPage, smallest, href) {
@@ -78,14 +89,17 @@ function tiles(section, pages, colour, width, height) {
   const tile = ({ data: part, x0, x1, y0, y1 }, tabindex) => {
     const label = `${part.name}: ${described(part, colour)}`;
     const fits = x1 - x0 > 44 && y1 - y0 > 20;
+    // Where a path would be cut short, its end says more than its beginning.
+    const name = part.name.length * 7 > x1 - x0 ? part.name.replace(/^.+\/(?=.)/, "") : part.name;
     const hasCount = fits && y1 - y0 > 42 && x1 - x0 > 70 && part.counts[0] > 1;
     return h(`a.tile.${shade(part, colour)}`, { href: part.href, title: label, "aria-label": label, tabindex },
-      fits && h("span", part.name), hasCount && h("small", counted(part.counts[0], "page")));
+      fits && h("span", name), hasCount && h("small", counted(part.counts[0], "page")));
   };
   return lay(top, width, height, 4).map((node) => {
     const [part, wide, high] = [node.data, node.x1 - node.x0, node.y1 - node.y0];
     if (!part.section?.children.length || wide < 110 || high < 90) return placed(tile(node), node);
-    const inner = withoutSpecks(partsOf(part.section, pages, colour), pixelsPerPage, SMALLEST_TILE, part.href);
+    const finer = finerPartsOf(part.section, pages, colour, LARGEST_INNER_TILE / pixelsPerPage);
+    const inner = withoutSpecks(finer, pixelsPerPage, SMALLEST_TILE, part.href);
     const label = `${part.name}: ${described(part, colour)}`;
     const head = h("a.head", { href: part.href, title: label, "aria-label": label },
       h("span", part.name), h("small", number(part.counts[0])));
@@ -99,7 +113,7 @@ function legend(colour) {
   const hasHidden = colour !== "all" && siteWideCauses().length > 0;
   return h(
     "div.legend",
-    key(hasHidden ? "Nothing of its own" : "No errors or warnings", "clean"),
+    key(hasHidden ? "Only site-wide problems" : "No errors or warnings", "clean"),
     key("Warnings", "warnings-1", "warnings-2", "warnings-3"),
     key("Errors", "errors-1", "errors-2", "errors-3"),
     h("span", "Shades: under a tenth, under half, half or more of the pages"),

@@ -52,7 +52,7 @@ function clickPath(url, urls) {
   const steps = [url];
   while (steps[0] && steps[0].via !== null && steps.length <= url.depth) steps.unshift(urls[steps[0].via]);
   const step = (stop) =>
-    stop ? h("li", h("span.name", stop.title), linkTo(stop.address)) : h("li.quiet", "Pages that this report leaves out");
+    stop ? h("li", namedLinkTo(stop.address)) : h("li.quiet", "Pages that this report leaves out");
   return h("ol.path", steps.map(step));
 }
 

@@ -65,13 +65,19 @@ function problemsView() {
   ];
 }
 
+function inPlainWords(detail) {
+  const code = /^HTTP (\d{3})$/.exec(detail)?.[1];
+  const meaning = { 403: "Access refused", 404: "Not found", 410: "Removed" }[code] ?? (code >= 500 && "Server error");
+  return meaning ? `${meaning} (${detail})` : capitalised(detail);
+}
+
 /** What the page says at that place, and what is wrong with it. */
 function findingCell(finding) {
   const { href, text, detail, target, suggestion } = finding;
   const isElsewhere = target && target !== href && target !== finding.address;
   return [
     (href || text) && h("span.line", text && h("q", text), " ", href && h("code", href)),
-    h("span.line", capitalised(detail), isElsewhere && [" · ", linkTo(target)]),
+    h("span.line", inPlainWords(detail), isElsewhere && [" · ", linkTo(target)]),
     suggestion && h("span.line", "Probably meant: ", h("span.better", suggestion)),
   ];
 }

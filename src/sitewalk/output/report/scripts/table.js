@@ -89,6 +89,5 @@ function textColumn(id, label) {
 
 /** The row's address, under its title if it has one. */
 function addressColumn(label) {
-  const cell = ({ address }) => [h("span.name", byAddress.get(address)?.title), linkTo(address)];
-  return { id: "address", label, value: (row) => row.address, cell };
+  return { id: "address", label, value: (row) => row.address, cell: (row) => namedLinkTo(row.address) };
 }
