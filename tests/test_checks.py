@@ -302,10 +302,10 @@ def test_suggestions(serve):
         "/logo@2x.png",
         "/B#h",
     ]
-    site = serve(CLEAN | MOVED | a(links(*wrong)) | b("<i id=install></i>"))
+    site = serve(CLEAN | MOVED | a(links(*wrong)) | b("<i id=install></i><i id=note-9></i>"))
     suggested = {f.href: site.short(f.suggestion) for f in sitewalk.crawl(site.url).findings() if f.href}
     assert [suggested[href] for href in wrong] == [
-        "#h", "https://www.example.com/x", "mailto:help@example.com", "/b", "/b#install", "/b#h", None, "/b#h",
+        "#h", "https://www.example.com/x", "mailto:help@example.com", "/b", "/b#install", "/b#h", None, "/b#h", None,
     ]  # fmt: skip
 
 

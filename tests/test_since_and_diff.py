@@ -135,6 +135,12 @@ def test_what_a_partial_crawl_never_reached_is_not_removed(serve):
     )
 
 
+def test_what_a_partial_old_crawl_never_read_has_no_new_findings(serve):
+    diff(serve, OLD, OLD, "--max-pages", 2)
+    found = json.loads(run("diff", "new.db", "old.db", "--format", "json").stdout)
+    assert set(paths(found["new_findings"])) <= {"/", "/same"}
+
+
 def test_a_migration_is_checked_with_the_old_crawl_as_the_list(serve):
     found = diff(serve, OLD, NEW | {"/unlinked": None}, "--urls", "old.db")
     assert "/unlinked" in paths(found["lost"]) and not found["unchecked"]

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from sitewalk import urls
 from sitewalk.audit.baseline import comparable, finding_key
+from sitewalk.audit.catalogue import CHECKS
 from sitewalk.packing import unpack
 from sitewalk.records import Finding
 from sitewalk.result import Crawl
@@ -84,8 +85,7 @@ def compare(old: Crawl, new: Crawl) -> Diff:
             )
         ]
     diff.new_findings = _findings_only_in(new, old)
-    gone = [] if gaps else _findings_only_in(old, new)
-    diff.fixed_findings = [f for f in gone if new.can_judge(urls.without_host(f.url, old.own_hosts))]
+    diff.fixed_findings = [] if gaps else _findings_only_in(old, new)
     return diff
 
 
@@ -182,8 +182,14 @@ def _large_moves(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
 def _findings_only_in(crawl: Crawl, other: Crawl) -> list[Finding]:
     hosts = crawl.own_hosts | other.own_hosts
     known = {hash(comparable(finding_key(finding, hosts))) for finding in other.findings()}
+    unjudged = {
+        *_TIMED_CHECKS,
+        *(check.id for check in CHECKS.values() if check.needs_whole_site and other.partial),
+    }
     return [
         finding
         for finding in crawl.findings()
-        if finding.check not in _TIMED_CHECKS and hash(comparable(finding_key(finding, hosts))) not in known
+        if finding.check not in unjudged
+        and other.can_judge(urls.without_host(finding.url, hosts))
+        and hash(comparable(finding_key(finding, hosts))) not in known
     ]

@@ -58,7 +58,13 @@ class Session:
         """Whether this run has anything in the file to resume."""
         return self._writer is not None and self._writer.on_disk
 
-    def run(self, watchers: list[engine.Watcher], on_page: Callable[[Page], object] | None = None) -> None:
+    def run(
+        self,
+        watchers: list[engine.Watcher],
+        on_page: Callable[[Page], object] | None = None,
+        *,
+        audit_any_size: bool = False,
+    ) -> None:
         with file.locked(self.path), contextlib.ExitStack() as stack:
             stored = self._stored_meta()
             if stored and not self._take_over(stored):
@@ -84,7 +90,7 @@ class Session:
                     Frontier(plan, settings, writer, _files(plan)), workers, writer, previous, watchers
                 )
                 workers.close()
-                self._finish(writer)
+                self._finish(writer, audit_any_size)
 
     def _stored_meta(self) -> dict[str, Any] | None:
         path, settings = self.path, self.settings
@@ -167,7 +173,7 @@ class Session:
                 writer.stop(stopped=why, seconds=self._seconds)
             raise
 
-    def _finish(self, writer: Writer) -> None:
+    def _finish(self, writer: Writer, audit_any_size: bool) -> None:
         from sitewalk.audit.run import audit
 
         if not writer.on_disk:
@@ -178,7 +184,7 @@ class Session:
         with gc_paused():
             derive_standing(db, file.read_meta(db)["start_id"])
             (links,) = db.execute("SELECT total(link_count) FROM source").fetchone()
-            audit(db, self._rules, complete=links <= AUDIT_AT_ONCE_LINKS)
+            audit(db, self._rules, complete=audit_any_size or links <= AUDIT_AT_ONCE_LINKS)
         writer.note(seconds=self._seconds)
         writer.commit()
 

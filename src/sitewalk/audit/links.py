@@ -162,7 +162,7 @@ CHECKS = [
         "broken-link",
         "error",
         "Broken link",
-        why="Visitors who follow it get an error instead of a page.",
+        why="Whoever follows it, a visitor or a search engine, gets an error instead of a page.",
         fix="Correct or remove the link, or redirect the old address to the page that replaced it.",
         link_query=_broken_links,
         quick=True,

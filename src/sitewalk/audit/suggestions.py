@@ -52,6 +52,8 @@ class Suggester:
             self._comparisons_left -= len(anchors)
             worth_it = self._comparisons_left > 0 and len(fragment) < 200
             near = get_close_matches(fragment.lower(), anchors, n=1, cutoff=0.8) if worth_it else []
+            # Where only a number differs, as in note-19 and note-9, that is another thing and no slip.
+            near = [name for name in near if re.findall(r"\d+", name) == re.findall(r"\d+", fragment)]
             self._nearest[key] = f"#{anchors[near[0]]}" if near else None
         return self._nearest[key]
 

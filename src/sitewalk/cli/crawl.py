@@ -39,7 +39,7 @@ def crawl(
     watchers: list[Watcher] = [] if arguments.quiet or config.values.get("quiet") else [progress]
     try:
         with contextlib.closing(progress):
-            session.run(watchers)
+            session.run(watchers, audit_any_size=arguments.command == "check")
     except (KeyboardInterrupt, CrawlError) as error:
         if not session.has_file or not (keeps_default or session.settings.output):
             raise

@@ -69,10 +69,11 @@ class Texts:
     def near_duplicates(self, among: list[int], alike: float) -> Iterator[tuple[int, int, float]]:
         """(page, an earlier page, the share of their shingles that they have in common), as positions."""
         pages = np.array(among, np.intp)
-        sketches = self._sketches[pages]
+        sketches = self._sketches
         match = np.arange(len(pages))
         share = np.zeros(len(pages))
-        for band in sketches.view(np.uint64).T:
+        for whole_band in sketches.view(np.uint64).T:
+            band = whole_band[pages]
             order = np.argsort(band, kind="stable")
             keys = band[order]
             for gap in range(1, _NEIGHBOURS + 1):
@@ -80,7 +81,7 @@ class Texts:
                 earlier, later = order[same], order[same + gap]
                 improves = earlier < match[later]
                 earlier, later = earlier[improves], later[improves]
-                first, second = sketches[earlier], sketches[later]
+                first, second = sketches[pages[earlier]], sketches[pages[later]]
                 filled = ((first | second) != 0).sum(axis=1)
                 jaccard = ((first == second) & (first != 0)).sum(axis=1) / filled
                 dice = 2 * jaccard / (1 + jaccard)

@@ -1,4 +1,4 @@
-"""Worker processes on this machine: one at first, and more once the crawl is short of CPU."""
+"""Worker processes on this machine: two at first, and more once the crawl is short of CPU."""
 
 import selectors
 import time
@@ -40,7 +40,9 @@ class LocalWorkers:
         self._losses: Counter[int] = Counter()
         self._failed_starts = 0
         self._window_start, self._window_cpu = 0.0, 0.0
-        self._add()
+        # The second loads on the core that would be idle until the first answers. A browser is not so cheap.
+        for _ in range(1 if brief.settings.render else min(self._most, 2)):
+            self._add()
 
     def _add(self, alone: bool = False) -> _Worker:
         try:
