@@ -301,6 +301,7 @@ def test_suggestions(serve):
         "/old#h",
         "/logo@2x.png",
         "/B#h",
+        "/b#note-19",
     ]
     site = serve(CLEAN | MOVED | a(links(*wrong)) | b("<i id=install></i><i id=note-9></i>"))
     suggested = {f.href: site.short(f.suggestion) for f in sitewalk.crawl(site.url).findings() if f.href}

@@ -94,10 +94,17 @@ def test_failures_say_which(serve):
         f"https://127.0.0.1:{plain.port}/",
         plain.url + "drop",
         plain.url + "slow",
+        "http://nowhere.onion/",  # libcurl fails this lookup without asking anyone
     ]
     crawl = sitewalk.crawl(serve({"/": links(*targets)}).url, external=True, retries=0, timeout=1)
     reasons = [url.reason.partition(":")[0] for url in crawl.urls() if url.outcome == "broken"]
-    assert reasons == ["connection refused", "TLS failed", "connection failed", "timeout"]
+    assert reasons == [
+        "connection refused",
+        "TLS failed",
+        "connection failed",
+        "timeout",
+        "DNS lookup failed",
+    ]
 
 
 def test_many_broken_pages_in_a_row_are_not_an_outage(serve):

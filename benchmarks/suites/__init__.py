@@ -6,5 +6,5 @@ tables. To add one, write its file and add its name here.
 
 from importlib import import_module
 
-NAMES = ["crawl", "latency", "scale", "commands", "check", "since", "render", "dask"]
+NAMES = ["crawl", "latency", "scale", "commands", "check", "since", "report", "render", "dask"]
 SUITES = {name: import_module(f"suites.{name}") for name in NAMES}

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
+import orjson
+
 from sitewalk import urls
 from sitewalk.audit.subject import Subject
 from sitewalk.messages import LinkRow
@@ -27,11 +29,11 @@ class Suggester:
     def _by_lower_case(self) -> dict[str, str]:
         wanted = {self._subject.urls[url_id].lower() for url_id in self._subject.broken}
         working = self._subject.db.execute(
-            "SELECT url FROM site_url WHERE outcome = 'ok' ORDER BY position DESC"
+            "SELECT lower(url), url FROM url WHERE lower(url) IN (SELECT value FROM json_each(?)) "
+            "AND EXISTS (SELECT 1 FROM site_url WHERE id = url.id AND outcome = 'ok') ORDER BY +position DESC",
+            (orjson.dumps([*wanted, *(url + "/" for url in wanted)]).decode(),),
         )
-        found = {
-            url.lower(): url for (url,) in working if url.lower() in wanted or url.lower()[:-1] in wanted
-        }
+        found = dict(working)
         return {lower.removesuffix("/"): url for lower, url in found.items() if lower not in wanted} | found
 
     def for_broken(self, source: Source, row: list[Any]) -> str | None:

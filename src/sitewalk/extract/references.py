@@ -28,6 +28,7 @@ _ATTRIBUTES = {
     "use": {"href": "image", "xlink:href": "image"},
 }
 _TAGS = (*_ATTRIBUTES, "a", "area", "link", "meta", "input", "style", "noscript")
+_MAY_REFER = re.compile(r"(?i)href|src|url|action|data|poster|import|refresh")
 _STYLED = '[style*="url(" i]'
 _RELATED = ["amphtml", "author", "contents", "copyright", "first", "help", "home", "index", "last", "license"]
 _RELATED += ["prefetch", "prerender", "search", "shortlink", "start", "top", "up"]
@@ -66,6 +67,8 @@ def html_references(root: Node) -> References:
         if tag == "a" and (not styled or styled.isdisjoint(run)):
             _add_anchors(found, run)
             continue
+        if tag == "meta" and not styled:
+            run = [meta for meta in run if meta.attr("http-equiv")]
         for element in run:
             found.extend(_references_of(element))
             if styled and element in styled:
@@ -121,7 +124,7 @@ def _references_of(element: Element) -> Iterator[Reference]:
         yield Reference(src, line, "image", "input src", _alt(element) or "")
     elif tag == "style":
         yield from css_references(element.text, line or 1, "style element")
-    elif tag == "noscript":
+    elif tag == "noscript" and _MAY_REFER.search(element.text):
         # Text to a browser that runs scripts, but its links work for everyone else.
         for inner in parse_fragment(element.text).iter_elements(set(_TAGS) - {"noscript"}):
             for found in _references_of(inner):

@@ -13,6 +13,7 @@ class Site:
     def settle(self, home: str) -> None:
         """Take in where the start URL's redirects have led."""
         self.home = home
+        self._home_root = urls.origin(home) + "/"
         self._names = {urls.site_name(self._start), urls.site_name(home)}
         self._https_only = "https" in (self._start[:5], home[:5])
         self._domains = tuple(map(_domain, self._names)) if self._settings.scope == "domain" else ()
@@ -21,7 +22,10 @@ class Site:
         self.folder = typed if typed.endswith("/") and reached.startswith(typed) else reached
 
     def __contains__(self, url: object) -> bool:
-        name = urls.site_name(str(url))
+        assert isinstance(url, str)
+        if url.startswith(self._home_root):  # nearly every one
+            return True
+        name = urls.site_name(url)
         return name in self._names or f".{name}".endswith(self._domains)
 
     def trusts(self, url: str) -> bool:

@@ -4,6 +4,7 @@
 """
 
 import atexit
+import contextlib
 import os
 import socket
 import subprocess
@@ -28,18 +29,18 @@ class Child:
         with theirs:
             if sys.platform == "win32":
                 # A socket is shared with a process by its id, and a venv's python.exe is only a launcher.
-                self._process = subprocess.Popen(
+                self.process = subprocess.Popen(
                     [getattr(sys, "_base_executable", sys.executable), *command[1:]],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     env=environment | {"__PYVENV_LAUNCHER__": sys.executable},
                     creationflags=subprocess.CREATE_NEW_PROCESS_GROUP,
                 )
-                assert self._process.stdin
-                self._process.stdin.write(theirs.share(self._process.pid))
-                self._process.stdin.close()
+                assert self.process.stdin
+                self.process.stdin.write(theirs.share(self.process.pid))
+                self.process.stdin.close()
             else:
-                self._process = subprocess.Popen(
+                self.process = subprocess.Popen(
                     command,
                     stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
@@ -48,13 +49,17 @@ class Child:
                 )
         self.channel = Channel(ours)
 
-    def stop(self, patience: float = 0) -> None:
-        self.channel.socket.close()
-        try:
-            self._process.wait(patience)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+
+def stop(children: list[Child], patience: float = 0) -> None:
+    """Together, since each takes milliseconds to give back its memory."""
+    for child in children:
+        child.channel.socket.close()
+    for child in children:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.process.wait(patience)
+        child.process.kill()
+    for child in children:
+        child.process.wait()
 
 
 def start_ahead(module: str) -> None:
@@ -64,8 +69,7 @@ def start_ahead(module: str) -> None:
 
 @atexit.register
 def _stop_unused() -> None:
-    for unused in _started_ahead.values():
-        unused.stop()
+    stop(list(_started_ahead.values()))
 
 
 def start(module: str) -> Child:

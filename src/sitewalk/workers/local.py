@@ -119,10 +119,10 @@ class LocalWorkers:
             self._losses.update(worker.jobs.keys())
         return [lost(job, self._losses[job.id] >= _LOSSES_TO_FAIL) for job in worker.jobs.values()]
 
-    def _remove(self, worker: _Worker, patience: float = 0) -> None:
+    def _remove(self, worker: _Worker) -> None:
         self._workers.remove(worker)
         self._selector.unregister(worker.channel)
-        worker.child.stop(patience)
+        child.stop([worker.child])
 
     def _grow_if_busy(self) -> None:
         count, now = len(self._workers), time.monotonic()
@@ -135,7 +135,7 @@ class LocalWorkers:
         self._window_start, self._window_cpu = now, 0
 
     def close(self) -> None:
-        for worker in list(self._workers):
-            # A browser has a profile to clear away. Anything else has nothing to lose.
-            self._remove(worker, patience=0.5 if self._brief.settings.render else 0)
         self._selector.close()
+        workers, self._workers = self._workers, []
+        # A browser has a profile to clear away. Anything else has nothing to lose.
+        child.stop([worker.child for worker in workers], patience=0.5 if self._brief.settings.render else 0)

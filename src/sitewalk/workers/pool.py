@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from sitewalk.errors import CrawlError
 from sitewalk.workers.channel import Channel
-from sitewalk.workers.child import Child, usable_cores
+from sitewalk.workers.child import Child, stop, usable_cores
 
 T = TypeVar("T")
 Row = tuple[Any, ...]  # a function's arguments, the last of which is a page's compressed HTML
@@ -32,7 +32,7 @@ def spread(function: Callable[..., T], rows: Iterable[Row]) -> Generator[T, None
         channels = []
         for _ in range(processes):
             child = Child("sitewalk.workers.pool_process")
-            stack.callback(child.stop)
+            stack.callback(stop, [child])
             child.channel.send(function)
             channels.append(child.channel)
         try:
