@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sitewalk
 from sitewalk import UsageError, urls
 from sitewalk.extract.css import css_references
 from sitewalk.extract.fields import Fields
@@ -146,3 +147,13 @@ def test_any_url_list_gives_urls_or_a_clear_error(tmp_path_factory, text):
     path.write_bytes(text.encode())
     with contextlib.suppress(UsageError):
         assert all(url == urls.absolute(url) for url in read_url_list(str(path), URL))
+
+
+@pytest.mark.parametrize(
+    "html",
+    ["<main><p></p>" * 50_000, "".join(f'<a href="#x{n}" id="y{n}">x</a>' for n in range(50_000))],
+    ids=["nested mains", "dead anchors"],
+)
+def test_a_huge_odd_page_takes_linear_time(tmp_path, html):
+    (tmp_path / "index.html").write_text(html)
+    assert sum(f.check == "missing-anchor" for f in sitewalk.crawl(tmp_path).findings()) == html.count("#")

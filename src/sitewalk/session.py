@@ -31,6 +31,7 @@ from sitewalk.workers.local import LocalWorkers
 # Up to this many links, every check runs at the end of the crawl. A larger site is audited when that is
 # first asked for, since it would add half again to the time of its crawl.
 AUDIT_AT_ONCE_LINKS = 20_000
+_FOLDER_CONCURRENCY = 64  # with no server to spare, larger batches keep the workers busier
 
 
 class Session:
@@ -44,6 +45,12 @@ class Session:
             given.setdefault("auth", credentials)
         if given.get("resume") and target and os.path.isfile(target):
             target, given["output"] = None, target
+        if (
+            target
+            and os.path.isdir(target)
+            and not (given.get("external") or given.get("urls") or given.get("render"))
+        ):
+            given.setdefault("concurrency", _FOLDER_CONCURRENCY)
         self.settings = settings = build(Settings, given)
         self._given = given
         named = target is not None or settings.urls is not None or not (settings.resume and settings.output)

@@ -16,6 +16,8 @@ _EMAIL = re.compile(r"[\w.+-]+@(?!\dx\.)[\w-]+(\.[\w-]+)*\.[a-z]{2,}(\?.*)?", re
 _HOST = re.compile(
     r"(www\.[\w.-]+\.[a-z]{2,}|[\w.-]+\.(com|org|net|edu|gov|io|dev|de|fr|uk))([/?#]|$)", re.IGNORECASE
 )
+_NUMBER = re.compile(r"\d+")
+_LONGEST_FRAGMENT = 200
 _COMPARISONS = 200_000  # of a fragment with an anchor, in one audit
 
 
@@ -50,12 +52,14 @@ class Suggester:
     def for_fragment(self, page_id: int, fragment: str) -> str | None:
         key = page_id, fragment
         if key not in self._nearest:
-            anchors = {name.lower(): name for name in sorted(self._subject.anchors(page_id) or ())}
-            self._comparisons_left -= len(anchors)
-            worth_it = self._comparisons_left > 0 and len(fragment) < 200
-            near = get_close_matches(fragment.lower(), anchors, n=1, cutoff=0.8) if worth_it else []
-            # Where only a number differs, as in note-19 and note-9, that is another thing and no slip.
-            near = [name for name in near if re.findall(r"\d+", name) == re.findall(r"\d+", fragment)]
+            names = self._subject.anchors(page_id) or ()
+            if len(names) > self._comparisons_left or len(fragment) > _LONGEST_FRAGMENT:
+                return None
+            self._comparisons_left -= len(names)
+            # Where a number differs, as in note-19 and note-9, that is another thing and no slip.
+            numbers = _NUMBER.findall(fragment)
+            anchors = {name.lower(): name for name in sorted(names) if _NUMBER.findall(name) == numbers}
+            near = get_close_matches(fragment.lower(), anchors, n=1, cutoff=0.8)
             self._nearest[key] = f"#{anchors[near[0]]}" if near else None
         return self._nearest[key]
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 import orjson
 import turbohtml
@@ -57,7 +56,7 @@ def read_page(
     anchors += [element.attr("name") or "" for element in tree.select("a[name]")]
     title, meta, h1s, scripts = _title(tree), _meta(tree), tree.select("h1"), tree.select("script")
     heading = next(_shown(h1s), None) or next(_shown(tree.select("h2")), None)
-    paragraphs = chain(*(main.select("p") for main in tree.select("main")), tree.select("p"))
+    paragraphs = (tree.select("main p") if tree.select("main") else []) + tree.select("p")
     # Only from here on is the tree changed: each change makes the next search index it again.
     for element in tree.select("noscript"):
         element.extract()

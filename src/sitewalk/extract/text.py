@@ -1,5 +1,7 @@
 """Text as a reader sees it."""
 
+from itertools import chain
+
 from turbohtml import Element, Node, PlainText
 
 _LAYOUT = PlainText(bullet="", layout="strict", table_cell_separator=" ")
@@ -20,12 +22,12 @@ def is_permalink(anchor: Element) -> bool:
     """Whether this is a mark beside a heading, as opposed to a heading that is itself a link."""
     if "#" not in (anchor.attr("href") or ""):
         return False
-    text = visible_text(anchor)
-    if not text.strip(_PERMALINK_MARKS):
+    if not visible_text(anchor).strip(_PERMALINK_MARKS):
         return True
     # Icon fonts and screen-reader labels leave words in the mark, so those go by their class.
     named = not _PERMALINK_CLASSES.isdisjoint((anchor.attr("class") or "").split())
-    return named and anchor.parent is not None and visible_text(anchor.parent) != text
+    beside = chain(anchor.previous_siblings, anchor.next_siblings)
+    return named and any(node.text.strip() for node in beside)
 
 
 def without_permalinks(element: Element) -> str:
