@@ -1,5 +1,5 @@
-"""Generated sites with 10 to 15 links and about 100 words a page, crawled at `-c 32`, then audited and
-exported to a discarded standard output. Memory is the peak of the resident sizes of all the command's
+"""Generated sites with 10 to 15 links and about 100 words a page, crawled at `-c 32`, then audited,
+exported to a discarded standard output, shown, reported and compared. Memory is the peak of the resident sizes of all the command's
 processes added up, sampled every 50 ms."""
 
 from collections import defaultdict
@@ -43,7 +43,14 @@ def _measure(size: int) -> tuple[dict[str, Run], list[str]]:
             report.seconds(server.cpu_seconds()),
         ]
         runs["audit (first check)"] = process.run(tools.sitewalk("check", file), ok=(0, 1), memory=True)
-        for table in ["pages", "links"]:
+        for table in ["pages", "urls", "links", "findings"]:
             export = tools.sitewalk("export", file, table, "--format", "csv")
             runs[f"export {table} as CSV"] = process.run(export, memory=True)
+        commands: dict[str, process.Command] = {
+            "show": ["show", file],
+            "show URL": ["show", file, server.url],
+            "report": ["report", file],
+            "diff with itself": ["diff", file, file],
+        }
+        runs |= {name: process.run(tools.sitewalk(*words), memory=True) for name, words in commands.items()}
     return runs, facts
