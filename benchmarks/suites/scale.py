@@ -1,6 +1,6 @@
 """Generated sites with 10 to 15 links and about 100 words a page, crawled at `-c 32`, then audited,
-exported to a discarded standard output, shown, reported and compared. Memory is the peak of the resident sizes of all the command's
-processes added up, sampled every 50 ms."""
+exported to a discarded standard output, shown, reported and compared. Memory is the peak of the resident
+sizes of all the command's processes added up, sampled every 50 ms."""
 
 from collections import defaultdict
 from collections.abc import Iterator

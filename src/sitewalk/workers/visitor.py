@@ -16,7 +16,9 @@ from sitewalk.messages import Document, Failure, Job, Purpose, Result
 from sitewalk.workers.interface import Brief
 
 # Parsing stops this often, to hand over results and keep the connections busy.
-_TURN_SECONDS = 0.004
+# While the server is the limit, a freed slot matters more than the cost of another message.
+_TURN_SECONDS, _EAGER_TURN_SECONDS = 0.004, 0.0005
+_IDLE_SECONDS, _EAGER_SECONDS = 0.002, 0.05  # a wait this long makes a worker eager for that long
 
 
 def _is_whole_page(body: bytes) -> bool:
@@ -38,6 +40,7 @@ class Visitor:
 
             self._fetcher = BrowserFetcher(settings, self._fetcher)
         self._unread: deque[Response] = deque()
+        self._eager_until = 0.0
 
     def start(self, jobs: list[Job], cookies: list[Cookie]) -> None:
         self._http.load_cookies(cookies)
@@ -48,14 +51,18 @@ class Visitor:
         """Do a few milliseconds of work. Returns what got done, and the cookies that the site changed."""
         self._unread += self._fetcher.finished()
         results = []
-        deadline = time.perf_counter() + _TURN_SECONDS
-        while self._unread and time.perf_counter() < deadline:
+        now = time.perf_counter()
+        deadline = now + (_EAGER_TURN_SECONDS if now < self._eager_until else _TURN_SECONDS)
+        while self._unread and (not results or time.perf_counter() < deadline):
             results.append(self._read(self._unread.popleft()))
         return results, self._http.changed_cookies()
 
     def wait(self, wake: socket.socket | None) -> None:
         if not self._unread:
+            started = time.perf_counter()
             self._fetcher.wait(wake)
+            if (now := time.perf_counter()) - started > _IDLE_SECONDS:
+                self._eager_until = now + _EAGER_SECONDS
 
     def close(self) -> None:
         self._fetcher.close()
