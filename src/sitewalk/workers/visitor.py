@@ -50,7 +50,7 @@ class Visitor:
     def turn(self) -> tuple[list[Result], list[Cookie]]:
         """Do a few milliseconds of work. Returns what got done, and the cookies that the site changed."""
         self._unread += self._fetcher.finished()
-        results = []
+        results: list[Result] = []
         now = time.perf_counter()
         deadline = now + (_EAGER_TURN_SECONDS if now < self._eager_until else _TURN_SECONDS)
         while self._unread and (not results or time.perf_counter() < deadline):
