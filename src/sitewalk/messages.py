@@ -188,8 +188,6 @@ class LinkRow:
     REL: Final = 5
     MARKUP: Final = 6  # where it stands, such as "img src"
 
-    PLAIN: Final = ("anchor", "", "a href")
-
 
 class Result(NamedTuple):
     job: Job

@@ -11,6 +11,7 @@ from sitewalk import urls
 from sitewalk.errors import UsageError
 from sitewalk.messages import Plan
 from sitewalk.settings import Settings
+from sitewalk.store.file import SQLITE_HEADER
 
 _HOST_LIKE = re.compile(
     r"(?i)(https?://|//)?(localhost|([\w-]+\.)+([^\W\d_]{2,}|xn--[\w-]+)|(\d+\.){3}\d+)(:\d+)?([/?#]|$)"
@@ -73,8 +74,8 @@ def read_url_list(path: str, base: str | None) -> list[str]:
 
     try:
         with Path(path).open("rb") as stream:
-            data = stream.read(16)
-            if data == b"SQLite format 3\0":
+            data = stream.read(len(SQLITE_HEADER))
+            if data == SQLITE_HEADER:
                 return _pages_of_crawl(path, base)
             data += stream.read(_LONGEST_LIST)
     except OSError as error:

@@ -84,9 +84,8 @@ def resolve_all(addresses: list[str], base: str, encoding: str) -> dict[str, str
             resolved[written] = known[written] = _resolve_in_folder(base_folder, address)
             _cached_by_folder += 1
         else:
-            resolved[written] = (
-                resolve(base, address or "#") if address or "?" in base or not base_folder else base
-            )
+            # The empty address is the base as it stands, even with tracking parameters from a redirect.
+            resolved[written] = resolve(base, address) if address else base
     _cached_by_folder += 1
     return resolved
 

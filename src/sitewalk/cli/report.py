@@ -1,13 +1,12 @@
 import contextlib
 import os
-import sys
 from argparse import Namespace
 
 from sitewalk.cli import DONE
 from sitewalk.cli.common import opened
 from sitewalk.output.files import output_file
 from sitewalk.output.report import write_report
-from sitewalk.output.terminal import printable
+from sitewalk.output.terminal import printable, tell
 from sitewalk.result import gc_paused
 
 
@@ -19,5 +18,5 @@ def run(arguments: Namespace) -> int:
         with output_file(path) as out, gc_paused():
             write_report(crawl, out, against=old)
     if path != "-":
-        print(printable(f"Wrote {path}. Open it in a browser."), file=sys.stderr)
+        tell(printable(f"Wrote {path}. Open it in a browser."))
     return DONE

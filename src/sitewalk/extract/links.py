@@ -65,8 +65,6 @@ class LinkTable:
         if " \0" in "\0".join([*resolved, ""]):  # a space before "#" belongs to the path, if the mark stays
             addresses = ["".join(href.partition("#")[: 1 + (" #" in href)]) for href in hrefs]
             resolved = urls.resolve_all(addresses, base, encoding)
-        if "" in resolved and base == url:
-            resolved[""] = url  # even if it has tracking parameters
         self._targets = [
             target for target in dict.fromkeys(resolved.values()) if target and target.startswith(urls.WEB)
         ]

@@ -40,6 +40,12 @@ class CookieJar:
             if len(self._entries) > _MOST_COOKIES:
                 del self._entries[min(self._entries, key=lambda key: key[0])]  # other sites' go first
 
+    def take_from_worker(self, cookies: Iterable[Cookie], its_version: int) -> int:
+        """Returns the version that the worker now has. One that was up to date needs no echo of its own."""
+        up_to_date = its_version == self.version
+        self.update(cookies)
+        return self.version if up_to_date else its_version
+
     def since(self, version: int) -> list[Cookie]:
         changed = []
         for changed_at, cookie in reversed(self._entries.values()):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from sitewalk.errors import UsageError
+from sitewalk.store.file import SQLITE_HEADER
 
 
 @contextlib.contextmanager
@@ -23,7 +24,7 @@ def output_file(path: str | None) -> Iterator[BinaryIO]:
                 yield stream
             return
         with contextlib.suppress(FileNotFoundError), open(path, "rb") as existing:
-            if existing.read(16) == b"SQLite format 3\0":
+            if existing.read(len(SQLITE_HEADER)) == SQLITE_HEADER:
                 raise UsageError(
                     f"{path} is a database, perhaps a crawl. Choose another name for the output."
                 )

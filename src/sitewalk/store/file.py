@@ -15,6 +15,7 @@ from sitewalk.packing import PackingError
 
 APPLICATION_ID = 0x53574C4B  # "SWLK"
 FORMAT_VERSION = 1
+SQLITE_HEADER = b"SQLite format 3\0"
 AUDIT_TABLES = ("audit", "score", "cause", "finding")
 DERIVED_TABLES = ("standing", *AUDIT_TABLES)
 FINISHED, RUNNING = "finished", "running"

@@ -16,13 +16,12 @@ class Previous:
             meta = file.read_meta(db)
             old = meta["settings"]
             # An old page is only as good as a new one if it was read in the same way.
-            self.has_pages = (
+            self._has_pages = (
                 meta["version"] == __version__
                 and [tuple(field) for field in old["extract"]] == list(settings.extract)
                 and (old["keep_html"] or not settings.keep_html)
                 and not (old["render"] or settings.render)
             )
-            self.finished = meta["state"] == file.FINISHED
             db.execute(
                 "CREATE TEMP TABLE cached (url TEXT PRIMARY KEY, id, purpose, etag, modified, is_page)"
             )
@@ -40,7 +39,7 @@ class Previous:
             return None
         _, old_id, purpose, etag, modified, is_page = row
         read_alike = purpose == job.purpose or {purpose, job.purpose} == {Purpose.PAGE, Purpose.ASSET}
-        return (old_id, etag, modified) if read_alike and (self.has_pages or not is_page) else None
+        return (old_id, etag, modified) if read_alike and (self._has_pages or not is_page) else None
 
     def conditional(self, job: Job) -> Job:
         with file.damage_explained(self._path):

@@ -1,7 +1,8 @@
-"""Pickled messages over a socket between a process and its own child. Neither side ever blocks on it."""
+"""Pickled messages over a socket between a process and its own child. The parent never blocks on it."""
 
 import contextlib
 import pickle
+import select
 import socket
 import struct
 from collections import deque
@@ -29,6 +30,19 @@ class Channel:
         data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
         self.unsent.append(memoryview(_LENGTH.pack(len(data)) + data))
         self.flush()
+
+    def send_whole(self, message: object) -> None:
+        """For a child, which waits for a parent that falls behind."""
+        self.send(message)
+        while self.unsent:
+            select.select([], [self], [])
+            self.flush()
+
+    def wait_for_messages(self) -> list[Any]:
+        """For a child, which has nothing else to do meanwhile."""
+        while not (messages := self.receive()):
+            select.select([self], [], [])
+        return messages
 
     def flush(self) -> None:
         try:

@@ -98,10 +98,7 @@ class LocalWorkers:
             else:
                 self._window_cpu += cpu_seconds - worker.cpu_seconds
             worker.cpu_seconds = cpu_seconds
-            up_to_date = worker.cookie_version == self._jar.version
-            self._jar.update(cookies)
-            if up_to_date:
-                worker.cookie_version = self._jar.version
+            worker.cookie_version = self._jar.take_from_worker(cookies, worker.cookie_version)
             for result in results:
                 del worker.jobs[result.job.id]
             arrived += results

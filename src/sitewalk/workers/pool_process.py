@@ -1,7 +1,6 @@
 """The main loop of a pool's process. It ends when its channel closes."""
 
 import contextlib
-import select
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,18 +13,14 @@ def serve(channel: Channel) -> None:
     function = next(inbox)
     for batch in inbox:
         try:
-            channel.send([function(*row) for row in batch])
+            channel.send_whole([function(*row) for row in batch])
         except Exception as error:  # the parent raises it, as it would have without processes
-            channel.send(error)
-        while channel.unsent:
-            select.select([], [channel], [])
-            channel.flush()
+            channel.send_whole(error)
 
 
 def _messages(channel: Channel) -> Iterator[Any]:
     while True:
-        select.select([channel], [], [])
-        yield from channel.receive()
+        yield from channel.wait_for_messages()
 
 
 if __name__ == "__main__":

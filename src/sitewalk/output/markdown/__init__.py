@@ -14,6 +14,7 @@ from sitewalk import urls
 from sitewalk.extract.markdown import page_markdown
 from sitewalk.extract.markdown.links import Place
 from sitewalk.extract.markdown.main_content import repeated_texts
+from sitewalk.graph.standing import page_aliases
 from sitewalk.output.markdown.folder import SIGNATURE, Folder
 from sitewalk.output.markdown.names import INDEX, Names
 from sitewalk.output.terminal import shortened
@@ -72,11 +73,9 @@ def _html(db: sqlite3.Connection, page: _Page) -> bytes:
 def _addresses(db: sqlite3.Connection, pages: list[_Page]) -> list[tuple[int, str, str]]:
     """The id, text and file of each URL that leads to a page, also by a redirect or as another spelling."""
     files = {page.id: page.file for page in pages}
-    rows = db.execute(
-        "SELECT u.id, u.url, coalesce(e.same_as, u.leads_to, u.same_as_id, u.id) "
-        "FROM site_url u LEFT JOIN standing e ON e.id = u.leads_to"
-    )
-    return [(url_id, url, files[page_id]) for url_id, url, page_id in rows if page_id in files]
+    files |= {alias: files[page_id] for alias, page_id in page_aliases(db).items()}
+    rows = db.execute("SELECT id, url FROM site_url")
+    return [(url_id, url, files[url_id]) for url_id, url in rows if url_id in files]
 
 
 def _linked_fragments(db: sqlite3.Connection, files: dict[int, str]) -> defaultdict[str, set[str]]:

@@ -122,11 +122,8 @@ class DaskWorkers:
         if isinstance(event.answer, SitewalkError):
             raise type(event.answer)(f"On the Dask worker {worker.joined.address}: {event.answer}")
         results, cookies = event.answer
-        worker.cookie_version = max(worker.cookie_version, event.cookie_version)
-        up_to_date = worker.cookie_version == self._jar.version
-        self._jar.update(cookies)
-        if up_to_date:
-            worker.cookie_version = self._jar.version
+        known = max(worker.cookie_version, event.cookie_version)
+        worker.cookie_version = self._jar.take_from_worker(cookies, known)
         for result in results:
             del worker.jobs[result.job.id]
             self._losses.pop(result.job.id, None)
